@@ -119,9 +119,8 @@ from ._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_v
 from ._api.sorting import argsort, sort
 from ._api.statistical import cumulative_prod, cumulative_sum, max, mean, min, prod, std, sum, var
 from ._api.utility import all, any, diff
-from ._device import Device, default_device, set_default_device
-from ._dtypes import bool_ as bool
-from ._dtypes import (
+from ._core.dtypes import bool_ as bool
+from ._core.dtypes import (
     complex64,
     complex128,
     float32,
@@ -135,6 +134,7 @@ from ._dtypes import (
     uint32,
     uint64,
 )
+from ._device import Device, default_device, set_default_device
 from ._extras import (
     bincount,
     einsum,

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, SupportsIndex, TypeAlias
 
-from ._backend import HostArray, Shape
+from ._core.dtypes import DType
+from ._core.protocol import HostArray, Shape
 from ._device import Device, DeviceLike, find_device
-from ._dtypes import DType
 from ._expression import Pending
 from ._extras.methods import NumPyMethods
 from ._storage import Storage

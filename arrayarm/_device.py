@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias
 
-from . import _dtypes
-from ._backend import Backend
-from ._dtypes import DType
+from ._core import dtypes
+from ._core.dtypes import DType
+from ._core.protocol import Backend
 from ._neon.backend import CpuBackend
 
 
@@ -57,8 +57,8 @@ def _open(backend: Backend[Any]) -> Device:
     device._backend = backend
     device._name = backend.name
     device._dtypes = frozenset(backend.dtypes)
-    device._float = _dtypes.float64 if _dtypes.float64 in device._dtypes else _dtypes.float32
-    device._complex = _dtypes.complex_of(device._float)
+    device._float = dtypes.float64 if dtypes.float64 in device._dtypes else dtypes.float32
+    device._complex = dtypes.complex_of(device._float)
     return _opened.setdefault(backend.name, device)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import MAX_CONSTANTS, MAX_INPUTS, MAX_STEPS, Backend, Program, Shape, Step
-from ._dtypes import DType
+from ._core.dtypes import DType
+from ._core.protocol import MAX_CONSTANTS, MAX_INPUTS, MAX_STEPS, Backend, Program, Shape, Step
 from ._storage import Reader, Storage
 
 

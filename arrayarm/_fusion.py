@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._array import Array, new_array
-from ._backend import Axes, Backend, Reduction, Shape
+from ._core.dtypes import DType
+from ._core.operations import Op
+from ._core.protocol import Axes, Backend, Reduction, Shape
 from ._device import Device, opened_devices
-from ._dtypes import DType
 from ._expression import Node, Pending, evaluate_all
-from ._ops import Op
 from ._storage import Storage
 
 Operand: TypeAlias = Array | np.generic

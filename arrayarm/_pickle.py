@@ -12,9 +12,9 @@ import numpy as np
 from . import _storage
 from ._api import interchange
 from ._array import Array
-from ._backend import Shape
+from ._core.dtypes import DType
+from ._core.protocol import Shape
 from ._device import CPU, Device, find_device
-from ._dtypes import DType
 
 VERSION = 1
 

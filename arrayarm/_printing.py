@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._array import Array
-from ._backend import HostArray
+from ._core.protocol import HostArray
 
 
 def _edges(x: Array, data: Any, keep: int, axis: int) -> HostArray:

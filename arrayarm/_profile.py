@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from . import _events
+from ._core import events
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     """One kernel, transfer, compilation or call handed to NumPy."""
 
-    kind: _events.Kind
+    kind: events.Kind
     name: str
     device: str
     seconds: float
@@ -25,7 +25,7 @@ class Profile:
     """The events of a `profile()` block. Printing it gives a table."""
 
     def __init__(self) -> None:
-        self._log: list[_events.Report] = []
+        self._log: list[events.Report] = []
         self._events: list[Event] = []
 
     @property
@@ -42,10 +42,10 @@ class Profile:
             key = (event.kind, event.name, event.device, event.detail)
             groups.setdefault(key, []).append(event)
         rows = [("kind", "name", "device", "calls", "ms", "bytes", "detail")]
-        for (kind, name, device, detail), events in groups.items():
-            milliseconds = f"{1e3 * sum(event.seconds for event in events):.3f}"
-            nbytes = str(sum(event.nbytes for event in events) or "")
-            rows.append((kind, name, device, str(len(events)), milliseconds, nbytes, detail))
+        for (kind, name, device, detail), group in groups.items():
+            milliseconds = f"{1e3 * sum(event.seconds for event in group):.3f}"
+            nbytes = str(sum(event.nbytes for event in group) or "")
+            rows.append((kind, name, device, str(len(group)), milliseconds, nbytes, detail))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join(
             "  ".join(
@@ -65,9 +65,9 @@ def profile() -> Iterator[Profile]:
     Deferred work is recorded where it runs: call `synchronize` in the block to include it.
     """
     result = Profile()
-    _events.logs.append(result._log)
+    events.logs.append(result._log)
     try:
         yield result
     finally:
         # list.remove would go by equality, and drop another profile's identical log.
-        _events.logs[:] = [log for log in _events.logs if log is not result._log]
+        events.logs[:] = [log for log in events.logs if log is not result._log]

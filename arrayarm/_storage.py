@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ._backend import HostArray
+from ._core.protocol import HostArray
 
 
 class Reader(Protocol):

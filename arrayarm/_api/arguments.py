@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Axes, Shape
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.protocol import Axes, Shape
+from .._core.quiet import quiet
 from .._device import CPU, Device, device_or_default
-from .._dtypes import DType
-from .._quiet import quiet
 
 MAX_DIMENSIONS = 64
 ALL_AXES = [tuple(range(ndim)) for ndim in range(MAX_DIMENSIONS + 1)]
 
 FITS_FLOAT32 = 1e38
-_CANONICAL = {dtype: dtype for dtype in _dtypes.ALL}
+_CANONICAL = {dtype: dtype for dtype in dtypes.ALL}
 
 
 def as_array(x: Any, device: Device | None = None) -> Array:
@@ -117,7 +118,7 @@ def as_scalar(value: Any, dtype: DType) -> np.generic:
     if not isinstance(value, (int, float, complex)):
         raise TypeError(f"expected a number, not {type(value).__name__}")
     if isinstance(value, complex):
-        require_castable(_dtypes.complex128, dtype)
+        require_castable(dtypes.complex128, dtype)
     elif isinstance(value, float) and dtype.kind in "iu":
         value = int(value)
     try:

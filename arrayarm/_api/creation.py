@@ -5,11 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, Scalar, new_array
-from .._backend import Shape
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.protocol import Shape
 from .._device import Device, DeviceLike, device_or_default, find_device
-from .._dtypes import DType
 from . import arguments, dispatch, interchange
 from .arguments import as_array, as_dtype, as_integer
 
@@ -147,7 +148,7 @@ def ones_like(
 
 def iota(length: int, device: Device) -> Array:
     """0, 1, 2 and so on, as int64."""
-    arguments.require_room((length,), _dtypes.int64, device)
+    arguments.require_room((length,), dtypes.int64, device)
     return new_array(device._backend.iota(length), device)
 
 
@@ -184,7 +185,7 @@ def arange(
         raise ValueError("the step of arange cannot be zero")
     is_whole = isinstance(first + end + stride, int)
     if dtype is None:
-        dtype = _dtypes.int64 if is_whole else home._float
+        dtype = dtypes.int64 if is_whole else home._float
     dtype = as_dtype(dtype, home)
     if not is_whole and not math.isfinite((end - first) / stride):
         raise ValueError(f"arange({first}, {end}, {stride}) has no finite length")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes
 from .._array import Array, Scalar
+from .._core import dtypes
+from .._core.dtypes import DType
 from .._device import CPU, DeviceLike, find_device
-from .._dtypes import DType
 from . import dispatch, interchange
 from .arguments import as_array, as_dtype
 
@@ -65,7 +65,7 @@ def _float_info(dtype: DType) -> FloatInfo:
     info = np.finfo(dtype)
     limits = (float(limit) for limit in (info.eps, info.max, info.min, info.smallest_normal))
     eps, largest, smallest, normal = limits
-    return FloatInfo(info.bits, eps, largest, smallest, normal, _dtypes.real_of(dtype))
+    return FloatInfo(info.bits, eps, largest, smallest, normal, dtypes.real_of(dtype))
 
 
 def finfo(type: DType | Array, /) -> FloatInfo:
@@ -90,9 +90,9 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
         if not isinstance(entry, str):
             if dtype == as_dtype(entry):
                 return True
-        elif entry not in _dtypes.KINDS:
-            raise ValueError(f"unknown kind {entry!r}: use one of {tuple(_dtypes.KINDS)}")
-        elif dtype.kind in _dtypes.KINDS[entry]:
+        elif entry not in dtypes.KINDS:
+            raise ValueError(f"unknown kind {entry!r}: use one of {tuple(dtypes.KINDS)}")
+        elif dtype.kind in dtypes.KINDS[entry]:
             return True
     return False
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Shape
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.operations import OPS, Op
+from .._core.protocol import Shape
 from .._device import Device
-from .._dtypes import DType
-from .._ops import OPS, Op
 from . import arguments
 
 # Python's scalars adapt to an array's precision. NumPy's float64 and complex128 are among them.
@@ -39,15 +40,15 @@ _OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, l
 
 def _result_dtype(op: Op, dtype: DType) -> DType:
     if op.result == "bool":
-        return _dtypes.bool_
-    return _dtypes.real_of(dtype) if op.result == "real" else dtype
+        return dtypes.bool_
+    return dtypes.real_of(dtype) if op.result == "real" else dtype
 
 
 # For each operation, the result of each dtype that needs no promotion and no look at the values.
 _DIRECT = {
     name: {
         dtype: _result_dtype(op, dtype)
-        for dtype in _dtypes.ALL
+        for dtype in dtypes.ALL
         if dtype.kind in op.kinds and not (name == "pow" and dtype.kind == "i")
     }
     for name, op in OPS.items()
@@ -71,13 +72,13 @@ def weak_kind(value: object) -> str | None:
 def common_dtype(device: Device, types: tuple[DType | str, ...]) -> DType:
     """The promotion of dtypes and of Python scalars, which stand here as their kind letters."""
     strong = [entry for entry in types if not isinstance(entry, str)]
-    dtype = arguments.promote(device, *strong) if strong else _dtypes.bool_
+    dtype = arguments.promote(device, *strong) if strong else dtypes.bool_
     for kind in types:
         if isinstance(kind, str) and _RANKS[kind] > _RANKS[dtype.kind]:
             if kind == "c" and dtype.kind == "f":
-                dtype = _dtypes.complex_of(dtype)
+                dtype = dtypes.complex_of(dtype)
             else:
-                dtype = {"i": _dtypes.int64, "f": device._float, "c": device._complex}[kind]
+                dtype = {"i": dtypes.int64, "f": device._float, "c": device._complex}[kind]
     return dtype
 
 
@@ -86,14 +87,14 @@ def _signature(op: Op, device: Device, types: tuple[DType | str, ...]) -> tuple[
     """The dtype that an operation computes in, and that of its result."""
     dtype = common_dtype(device, types)
     if op.kinds == "b":
-        dtype = _dtypes.bool_
+        dtype = dtypes.bool_
     elif dtype.kind in "biu" and "i" not in op.kinds:
-        smallest = _dtypes.float64 if op.name == "divide" else _dtypes.float32
+        smallest = dtypes.float64 if op.name == "divide" else dtypes.float32
         dtype = arguments.promote(device, dtype, smallest)
     elif dtype.kind == "b" and "b" not in op.kinds and op.name not in _REFUSE_BOOL:
-        dtype = _dtypes.int8
+        dtype = dtypes.int8
     if dtype.kind not in op.kinds:
-        taken = [name for name, kinds in _dtypes.KINDS.items() if kinds in tuple(op.kinds)]
+        taken = [name for name, kinds in dtypes.KINDS.items() if kinds in tuple(op.kinds)]
         raise TypeError(f"{op.name} takes {', '.join(taken)} dtypes, not {dtype}: use astype")
     return dtype, _result_dtype(op, dtype)
 
@@ -211,7 +212,7 @@ def require_fit_in_place(x: Array, shape: Shape, dtype: DType) -> None:
 def where(condition: Any, x1: Any, x2: Any) -> Array:
     operands, device, shape, types = gather_operands((condition, x1, x2))
     dtype = common_dtype(device, types[1:])
-    mask = arguments.cast(arguments.as_array(operands[0], device), _dtypes.bool_)
+    mask = arguments.cast(arguments.as_array(operands[0], device), dtypes.bool_)
     arguments.require_room(shape, dtype, device)
     choices = _with_scalars(operands[1:], dtype)
     return _fusion.apply(device, OPS["where"], (mask, *choices), dtype, dtype, shape)
@@ -223,7 +224,7 @@ def _require_whole_power(exponent: Any, dtype: DType) -> None:
     negative = exponent < 0
     if type(negative) is Array:
         axes = arguments.ALL_AXES[negative.ndim]
-        found = _fusion.reduce("any", negative, axes, _dtypes.bool_, 0.0)
+        found = _fusion.reduce("any", negative, axes, dtypes.bool_, 0.0)
         negative = new_array(found, negative._device)
     if negative:
         raise ValueError("an integer cannot be raised to a negative power: cast it to a float")
@@ -243,6 +244,6 @@ def _compare_integers(name: str, operands: list[Any], dtype: DType) -> Array | N
         left, right = arguments.as_arrays(*operands)
         is_left_signed = left.dtype.kind == "i"
         outcome = _COMPARISONS[name](*((-1, 0) if is_left_signed else (0, -1)))
-        unsigned = [arguments.cast(x, _dtypes.uint64) for x in (left, right)]
+        unsigned = [arguments.cast(x, dtypes.uint64) for x in (left, right)]
         return where((left if is_left_signed else right) < 0, outcome, elementwise(name, *unsigned))
     return None

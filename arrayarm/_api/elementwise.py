@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import _fusion
 from .._array import Array, Scalar
-from .._dtypes import DType
+from .._core.dtypes import DType
 from .arguments import as_array, cast
 from .creation import zeros_like
 from .dispatch import elementwise

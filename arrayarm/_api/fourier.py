@@ -8,10 +8,10 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from .. import _dtypes
 from .._array import Array, new_array
+from .._core import dtypes
+from .._core.dtypes import DType
 from .._device import DeviceLike, device_or_default
-from .._dtypes import DType
 from . import arguments
 from .arguments import as_array, as_axis, as_integer, as_integers, cast, floating
 from .creation import iota, zeros
@@ -49,7 +49,7 @@ def _resized(x: Array, axis: int, length: int) -> Array:
 
 def _complex(x: Array) -> Array:
     x = floating(as_array(x))
-    return cast(x, _dtypes.complex_of(x.dtype))
+    return cast(x, dtypes.complex_of(x.dtype))
 
 
 def _transform(x: Array, n: int | None, axis: int, norm: Norm, inverse: bool) -> Array:

@@ -1,7 +1,7 @@
 """Indexing functions."""
 
 from .._array import Array
-from .._dtypes import int64
+from .._core.dtypes import int64
 from . import subscript
 from .arguments import as_array, as_axis, cast
 from .creation import asarray, iota

@@ -1,8 +1,8 @@
 """The inspection namespace."""
 
-from .. import _dtypes
+from .._core import dtypes
+from .._core.dtypes import DType
 from .._device import Device, DeviceLike, all_devices, device_or_default
-from .._dtypes import DType
 from .arguments import MAX_DIMENSIONS
 from .data_types import isdtype
 
@@ -28,8 +28,8 @@ class Info:
         return {
             "real floating": home._float,
             "complex floating": home._complex,
-            "integral": _dtypes.int64,
-            "indexing": _dtypes.int64,
+            "integral": dtypes.int64,
+            "indexing": dtypes.int64,
         }
 
     def devices(self) -> tuple[Device, ...]:

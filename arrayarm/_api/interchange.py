@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dlpack, _dtypes, _fusion, _storage
+from .. import _dlpack, _fusion, _storage
 from .._array import Array, new_array
-from .._backend import HostArray
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.protocol import HostArray
+from .._core.quiet import quiet
 from .._device import CPU, Device
-from .._dtypes import DType
-from .._quiet import quiet
 from . import arguments
 
 DLPACK_CPU = (1, 0)
@@ -204,6 +205,6 @@ def from_dlpack(obj: Any, device: Device | None, copy: bool | None) -> Array:
     device = device or CPU
     if copy is False and device is not CPU:
         raise BufferError(f"going from cpu to {device} needs a copy: drop copy=False")
-    if host.dtype not in _dtypes.CODES:
+    if host.dtype not in dtypes.CODES:
         raise BufferError(f"arrayarm has no dtype {host.dtype}: cast it before the export")
     return from_numpy(host, arguments.as_dtype(host.dtype, device), device, copy)

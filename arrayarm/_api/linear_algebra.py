@@ -4,9 +4,10 @@ import functools
 import math
 from collections.abc import Sequence
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Shape
+from .._core import dtypes
+from .._core.protocol import Shape
 from . import arguments, dispatch
 from .arguments import as_array, as_arrays, cast
 from .manipulation import moveaxis, permute_dims, reshape
@@ -32,10 +33,10 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     device, dtype = x1._device, x1._data.dtype
     left, right = x1._data.shape, x2._data.shape
     shape, size = _product_shape(left, right)
-    if x2._data.dtype is not dtype or dtype is _dtypes.bool_:
+    if x2._data.dtype is not dtype or dtype is dtypes.bool_:
         dtype = arguments.promote(device, dtype, x2.dtype)
         if dtype.kind == "b":
-            return matmul(cast(x1, _dtypes.int64), cast(x2, _dtypes.int64)) != 0
+            return matmul(cast(x1, dtypes.int64), cast(x2, dtypes.int64)) != 0
         x1, x2 = cast(x1, dtype), cast(x2, dtype)
     backend = device._backend
     if not 0 < size * dtype.itemsize <= backend.max_bytes:

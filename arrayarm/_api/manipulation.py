@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Shape
+from .._core import dtypes
+from .._core.protocol import Shape
 from . import arguments
 from .arguments import as_array, as_arrays, as_axes, as_axis, as_integers, as_ordered_axes
 
@@ -209,15 +210,15 @@ def _repeated_positions(counts: Array, length: int) -> Array:
     if counts.dtype.kind not in "iu":
         raise TypeError(f"repeats must be integers, not {counts.dtype}")
     device, backend = counts._device, counts._device._backend
-    counts = broadcast_to(arguments.cast(counts, _dtypes.int64), (length,))
+    counts = broadcast_to(arguments.cast(counts, dtypes.int64), (length,))
     if length == 0:
         return counts
     ends = new_array(backend.scan("sum", counts._computed(), 0), device)
     is_wrong = (counts < 0) | (ends < 0)
-    if new_array(_fusion.reduce("any", is_wrong, (0,), _dtypes.bool_, 0.0), device):
+    if new_array(_fusion.reduce("any", is_wrong, (0,), dtypes.bool_, 0.0), device):
         raise ValueError("repeats cannot be negative, and their sum must fit in int64")
     total = int(ends[-1, ...])
-    arguments.require_room((total,), _dtypes.int64, device)
+    arguments.require_room((total,), dtypes.int64, device)
     if (positions := arguments.shortcut("repeated_positions", counts)) is not None:
         return positions
     return new_array(backend.searchsorted(ends._data, backend.iota(total), "right"), device)

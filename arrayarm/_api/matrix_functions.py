@@ -2,7 +2,7 @@
 
 from .. import _fusion
 from .._array import Array
-from .._dtypes import DType
+from .._core.dtypes import DType
 from . import statistical
 from .arguments import as_array, as_arrays, as_integer
 from .creation import eye

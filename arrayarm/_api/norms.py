@@ -3,8 +3,8 @@
 import math
 from typing import Any, Literal
 
-from .. import _dtypes
 from .._array import Array, new_array
+from .._core import dtypes
 from . import statistical
 from .arguments import as_array, as_axes, floating
 from .elementwise import abs
@@ -26,7 +26,7 @@ def vector_norm(
     data = x._data
     order = 2.0 if ord == 2 else _as_order(ord)
     axes = as_axes(axis, data.ndim)
-    return statistical.reduce("norm", x, axes, keepdims, _dtypes.real_of(data.dtype), order)
+    return statistical.reduce("norm", x, axes, keepdims, dtypes.real_of(data.dtype), order)
 
 
 def normalize(x: Array, /, *, axis: AxisLike = -1, ord: float = 2, eps: float = 1e-12) -> Array:

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from .. import _dtypes
 from .._array import Array, Scalar, new_array
-from .._backend import Reduction
+from .._core import dtypes
+from .._core.protocol import Reduction
 from . import arguments, dispatch
 from .arguments import as_array, cast
 from .creation import iota
@@ -17,7 +17,7 @@ def _position(kind: Reduction, x: Array, axis: int | None, keepdims: bool) -> Ar
     ndim = x._data.ndim
     axes = arguments.ALL_AXES[ndim] if axis is None else (arguments.as_axis(axis, ndim),)
     require_candidates(kind, x, axes)
-    return reduce(kind, x, axes, keepdims, _dtypes.int64)
+    return reduce(kind, x, axes, keepdims, dtypes.int64)
 
 
 def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
@@ -32,8 +32,8 @@ def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> A
 
 def count_nonzero(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array:
     """The number of elements that are not zero, over axes."""
-    x = cast(as_array(x), _dtypes.bool_)
-    return reduce("sum", x, arguments.as_axes(axis, x.ndim), keepdims, _dtypes.int64)
+    x = cast(as_array(x), dtypes.bool_)
+    return reduce("sum", x, arguments.as_axes(axis, x.ndim), keepdims, dtypes.int64)
 
 
 def _true_positions(mask: Array) -> Array:
@@ -42,7 +42,7 @@ def _true_positions(mask: Array) -> Array:
     if mask.size == 0:
         return iota(0, mask._device)
     backend = mask._device._backend
-    counts = new_array(backend.scan("sum", cast(mask, _dtypes.int64)._computed(), 0), mask._device)
+    counts = new_array(backend.scan("sum", cast(mask, dtypes.int64)._computed(), 0), mask._device)
     return searchsorted(counts, iota(int(counts[-1, ...]), mask._device), side="right")
 
 
@@ -51,7 +51,7 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     x = as_array(x)
     if x.ndim == 0:
         raise ValueError("nonzero needs at least one axis: reshape a 0-d array to (1,)")
-    positions = _true_positions(flatten(cast(x, _dtypes.bool_)))
+    positions = _true_positions(flatten(cast(x, dtypes.bool_)))
     indices = []
     for length in x.shape[:0:-1]:
         indices.append(positions % length)
@@ -93,7 +93,7 @@ def comparable(x: Array, other: Array, weak_kind: str | None) -> tuple[Array, Ar
         # Floats would round 64-bit integers, so use uint64 where no value is negative.
         signed = x if x.dtype.kind == "i" else other
         if not count_nonzero(signed < 0):
-            dtype = _dtypes.uint64
+            dtype = dtypes.uint64
     return cast(x, dtype), cast(other, dtype)
 
 

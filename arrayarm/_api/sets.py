@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .. import _dtypes
 from .._array import Array, Scalar
+from .._core import dtypes
 from . import arguments, dispatch
 from .arguments import as_array
 from .creation import empty, full, ones
@@ -45,7 +45,7 @@ def _sorted(x: Array) -> Array:
 
 def _run_starts(ordered: Array) -> Array:
     """True at the first of each run of equal values."""
-    is_start = ones(ordered.size, dtype=_dtypes.bool_, device=ordered._device)
+    is_start = ones(ordered.size, dtype=dtypes.bool_, device=ordered._device)
     is_start[1:] = ordered[1:] != ordered[:-1]
     return is_start
 
@@ -76,7 +76,7 @@ def unique_all(x: Array, /) -> UniqueAllResult:
     ordered = vector[order]
     is_start = _run_starts(ordered)
     (starts,) = nonzero(is_start)
-    inverse = empty(x.size, dtype=_dtypes.int64, device=x._device)
+    inverse = empty(x.size, dtype=dtypes.int64, device=x._device)
     inverse[order] = cumulative_sum(is_start) - 1
     counts = _run_lengths(starts, x.size)
     return UniqueAllResult(ordered[starts], order[starts], reshape(inverse, x.shape), counts)

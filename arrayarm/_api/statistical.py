@@ -2,10 +2,11 @@
 
 from typing import Any, Literal
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Axes, Reduction
-from .._dtypes import DType
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.protocol import Axes, Reduction
 from . import arguments
 from .arguments import as_array, as_axes
 from .creation import full
@@ -40,7 +41,7 @@ def _total_dtype(x: Array, dtype: DType | None) -> DType:
         arguments.require_castable(x.dtype, dtype)
         return dtype
     kind = x.dtype.kind
-    return x.dtype if kind in "fc" else _dtypes.uint64 if kind == "u" else _dtypes.int64
+    return x.dtype if kind in "fc" else dtypes.uint64 if kind == "u" else dtypes.int64
 
 
 def _total(kind: Reduction, x: Array, axis: AxisLike, dtype: DType | None, keep: bool) -> Array:
@@ -92,7 +93,7 @@ def mean(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array
 def _spread(kind: Reduction, x: Array, axis: AxisLike, correction: Any, keepdims: bool) -> Array:
     x = arguments.floating(as_array(x))
     axes = as_axes(axis, x.ndim)
-    return reduce(kind, x, axes, keepdims, _dtypes.real_of(x.dtype), float(correction))
+    return reduce(kind, x, axes, keepdims, dtypes.real_of(x.dtype), float(correction))
 
 
 def var(

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array, new_array
-from .._backend import Shape
+from .._core import dtypes
+from .._core.protocol import Shape
 from . import arguments, dispatch, interchange, searching
 
 _WHOLE = slice(None)
@@ -27,9 +28,9 @@ def as_indices(indices: Array) -> Array:
     """An integer array as int64."""
     if indices.dtype.kind not in "iu":
         raise IndexError(f"an index array holds integers, not {indices.dtype}")
-    if indices.dtype == _dtypes.uint64:  # a huge index must not wrap to a valid negative one
+    if indices.dtype == dtypes.uint64:  # a huge index must not wrap to a valid negative one
         indices = dispatch.elementwise("minimum", indices, 2**63 - 1)
-    return arguments.cast(indices, _dtypes.int64)
+    return arguments.cast(indices, dtypes.int64)
 
 
 def _parse_entry(x: Array, entry: Any) -> Any:
@@ -39,7 +40,7 @@ def _parse_entry(x: Array, entry: Any) -> Any:
             is_untyped = host.size == 0 and not isinstance(entry, np.ndarray)
             if not is_untyped and host.dtype.kind not in "biu":
                 raise IndexError(f"an index array holds integers or booleans, not {host.dtype}")
-            dtype = _dtypes.int64 if is_untyped else arguments.as_dtype(host.dtype)
+            dtype = dtypes.int64 if is_untyped else arguments.as_dtype(host.dtype)
             entry = interchange.from_numpy(host, dtype, x._device, None)
         arguments.require_same_device(x._device, entry._device)
         return entry if entry.dtype.kind == "b" else as_indices(entry)

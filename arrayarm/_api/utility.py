@@ -1,7 +1,8 @@
 """Utility functions."""
 
-from .. import _dtypes, _fusion
+from .. import _fusion
 from .._array import Array
+from .._core import dtypes
 from .arguments import as_array, as_arrays, as_axes, as_axis, as_integer
 from .manipulation import along, broadcast_to, concat
 from .statistical import AxisLike, reduce
@@ -10,13 +11,13 @@ from .statistical import AxisLike, reduce
 def all(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array:
     """Whether no element over the axes is zero."""
     x = as_array(x)
-    return reduce("all", x, as_axes(axis, x.ndim), keepdims, _dtypes.bool_)
+    return reduce("all", x, as_axes(axis, x.ndim), keepdims, dtypes.bool_)
 
 
 def any(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array:
     """Whether some element over the axes is not zero."""
     x = as_array(x)
-    return reduce("any", x, as_axes(axis, x.ndim), keepdims, _dtypes.bool_)
+    return reduce("any", x, as_axes(axis, x.ndim), keepdims, dtypes.bool_)
 
 
 def diff(

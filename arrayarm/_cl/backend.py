@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Axes, BasicKey, HostArray, Program, Reduction, Shape
-from .._dtypes import DType
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.protocol import Axes, BasicKey, HostArray, Program, Reduction, Shape
 from . import driver, elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
 from .runtime import Runtime, extent
 from .view import View
@@ -27,8 +27,8 @@ class OpenCLBackend:
         self.name = runtime.name
         self.dtypes = tuple(
             dtype
-            for dtype in _dtypes.ALL
-            if runtime.info.fp64 or _dtypes.real_of(dtype) != _dtypes.float64
+            for dtype in dtypes.ALL
+            if runtime.info.fp64 or dtypes.real_of(dtype) != dtypes.float64
         )
         self.dlpack_device = (_DLPACK_OPENCL, int(runtime.name.partition(":")[2]))
         self.max_bytes = runtime.max_bytes

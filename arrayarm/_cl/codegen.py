@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Step
-from .._dtypes import DType, real_of
-from .._ops import OPS
+from .._core import dtypes
+from .._core.dtypes import DType, real_of
+from .._core.operations import OPS
+from .._core.protocol import Step
 from .sources import C_TYPES, load
 
 # The widest access that a work-item makes.
@@ -32,7 +32,7 @@ _KIND_FILES = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c":
 
 def widened(dtype: DType) -> DType:
     """int64 for the dtypes whose values it holds; any other dtype is its own."""
-    return _dtypes.int64 if dtype.kind in "biu" and dtype != _dtypes.uint64 else dtype
+    return dtypes.int64 if dtype.kind in "biu" and dtype != dtypes.uint64 else dtype
 
 
 def type_macros(dtype: DType) -> dict[str, object]:
@@ -61,12 +61,12 @@ def type_macros(dtype: DType) -> dict[str, object]:
         "LN2": math.log(2),
         "LN10": math.log(10),
     }
-    suffix = "f" if real == _dtypes.float32 else ""
+    suffix = "f" if real == dtypes.float32 else ""
     return (
         macros
         | {f"REAL_{name}": float(value).hex() + suffix for name, value in constants.items()}
         | {"REAL": C_TYPES[real], "REAL_FN(name)": f"name##_{real}"}
-        | {"REAL_BITS": "uint" if real == _dtypes.float32 else "ulong"}
+        | {"REAL_BITS": "uint" if real == dtypes.float32 else "ulong"}
         | {"LOWEST": "(-INFINITY)", "HIGHEST": "INFINITY"}
     )
 
@@ -81,12 +81,12 @@ def _functions(dtype: DType, special: bool) -> str:
     return "\n".join([load(*files, **macros), *forget, ""])
 
 
-def library(dtypes: Iterable[DType], fp64: bool, special: bool = False) -> str:
-    """The casts to each of `dtypes`, and its operations, named as in `add_float32`."""
-    needed = {part for dtype in dtypes for part in (dtype, real_of(dtype))}
-    wide = {"FLOAT64": C_TYPES[_dtypes.float64], "COMPLEX128": C_TYPES[_dtypes.complex128]}
+def library(wanted: Iterable[DType], fp64: bool, special: bool = False) -> str:
+    """The casts to each of `wanted`, and its operations, named as in `add_float32`."""
+    needed = {part for dtype in wanted for part in (dtype, real_of(dtype))}
+    wide = {"FLOAT64": C_TYPES[dtypes.float64], "COMPLEX128": C_TYPES[dtypes.complex128]}
     prelude = load("scalar_prelude", **(wide if fp64 else {}))
-    return prelude + "".join(_functions(dtype, special) for dtype in _dtypes.ALL if dtype in needed)
+    return prelude + "".join(_functions(dtype, special) for dtype in dtypes.ALL if dtype in needed)
 
 
 def cast(value: str, source: DType, target: DType) -> str:

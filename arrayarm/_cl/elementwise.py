@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Program, Shape, Step
-from .._dtypes import DType
-from .._ops import OPS, Op
+from .._core import dtypes
+from .._core.dtypes import DType
+from .._core.operations import OPS, Op
+from .._core.protocol import Program, Shape, Step
 from . import fused, general
 from .runtime import Runtime, extent
 from .view import View
@@ -74,7 +74,7 @@ def fill(rt: Runtime, target: View, value: np.generic) -> None:
 
 
 def iota(rt: Runtime, length: int) -> View:
-    target = rt.empty((length,), _dtypes.int64)
+    target = rt.empty((length,), dtypes.int64)
     if length:
         general.iota(rt, target)
     return target
@@ -116,7 +116,7 @@ def _one_operation(
         else:
             steps.append(Step("constant", x.dtype, (len(constants),)))
             constants.append(x)
-        wanted = _dtypes.bool_ if op.name == "where" and position == 0 else dtype
+        wanted = dtypes.bool_ if op.name == "where" and position == 0 else dtype
         if x.dtype != wanted:
             steps.append(Step("cast", wanted, (len(steps) - 1,)))
         args.append(len(steps) - 1)

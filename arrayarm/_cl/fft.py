@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from .._dtypes import DType, complex64, real_of
+from .._core.dtypes import DType, complex64, real_of
 from . import elementwise
 from .floating import RESERVED_LOCAL_BYTES, floating_source
 from .runtime import Runtime

@@ -1,6 +1,6 @@
 """What the host needs to build on kernels/floating.cl."""
 
-from .._dtypes import DType, complex_of, float32, real_of
+from .._core.dtypes import DType, complex_of, float32, real_of
 from .sources import C_TYPES, load
 
 # Left free, since drivers keep a little local memory for arguments and alignment.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from .._backend import Program, Shape, Step
-from .._dtypes import DType
+from .._core.dtypes import DType
+from .._core.protocol import Program, Shape, Step
 from . import codegen, loops
 from .loops import Axis, Layout, ceil_divide
 from .runtime import Kernel, Runtime

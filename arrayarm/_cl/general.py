@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Shape
-from .._dtypes import CODES, DType, real_of
-from .._ops import OPS, Op
+from .._core import dtypes
+from .._core.dtypes import CODES, DType, real_of
+from .._core.operations import OPS, Op
+from .._core.protocol import Shape
 from . import codegen, loops
 from .codegen import SCALAR_BYTES
 from .loops import Axis, Layout
@@ -176,8 +176,8 @@ def _loop_source(operands: int) -> str:
 
 @cache
 def _assign_source(fp64: bool) -> str:
-    dtypes = [_dtypes.bool_, *map(codegen.widened, _dtypes.ALL)]
-    supported = [dtype for dtype in dtypes if fp64 or real_of(dtype) != _dtypes.float64]
+    widened = [dtypes.bool_, *map(codegen.widened, dtypes.ALL)]
+    supported = [dtype for dtype in widened if fp64 or real_of(dtype) != dtypes.float64]
     return codegen.library(supported, fp64) + _loop_source(2) + load("general_assign")
 
 
@@ -190,7 +190,7 @@ def _apply_source(dtype: DType, family: str, fp64: bool) -> str:
             operands = (
                 "FN(nonzero)(x), y, z" if op.name == "where" else ", ".join("xyz"[: op.arity])
             )
-            result = {"same": dtype, "bool": _dtypes.bool_, "real": real_of(dtype)}[op.result]
+            result = {"same": dtype, "bool": dtypes.bool_, "real": real_of(dtype)}[op.result]
             value = codegen.cast(f"{op.name}_{dtype}({operands})", result, dtype)
             cases.append(f"    case {_OPERATION_CODES[op.name]}: return {value};")
     return "\n".join(

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._backend import Shape
-from .._dtypes import int64, uint32
+from .._core.dtypes import int64, uint32
+from .._core.protocol import Shape
 from . import elementwise, scan, sort, sources
 from .runtime import Runtime
 from .view import View, row_major_strides

@@ -6,8 +6,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._backend import Shape
-from .._dtypes import DType
+from .._core.dtypes import DType
+from .._core.protocol import Shape
 
 # Counts and offsets below this fit 32 bits, with room for a work-group to overshoot.
 NARROW_LIMIT = 2**31 - 2**20

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Axes, Program, Reduction, Step
-from .._dtypes import DType, real_of
-from .._ops import OPS
+from .._core import dtypes
+from .._core.dtypes import DType, real_of
+from .._core.operations import OPS
+from .._core.protocol import Axes, Program, Reduction, Step
 from . import codegen, elementwise
 from .reduce_plan import Plan, Request, plan
 from .runtime import Runtime
@@ -109,7 +109,7 @@ def _launch(rt: Runtime, chosen: Plan, program: Program[View], target: View, lab
     offsets = [0, *(x.offset for x in program.inputs)]
     call = codegen.call_bytes(offsets, program.constants) + chosen.dtype_words
     buffers = (x.buffer for x in program.inputs)
-    written = rt.empty((chosen.scratch_bytes,), _dtypes.uint8) if chosen.combine else target
+    written = rt.empty((chosen.scratch_bytes,), dtypes.uint8) if chosen.combine else target
 
     kernel, global_size, local_size, job = chosen.first
     arguments = (written.buffer, job, chosen.rule, call, *buffers)

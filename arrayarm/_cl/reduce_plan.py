@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _dtypes
-from .._backend import Axes, Shape, Step
-from .._dtypes import CODES, DType, real_of
+from .._core import dtypes
+from .._core.dtypes import CODES, DType, real_of
+from .._core.protocol import Axes, Shape, Step
 from . import codegen, general, loops, reduce_geometry
 from .loops import Axis, Layout
 from .reduce_geometry import Geometry, Problem
@@ -223,7 +223,7 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
 
     dtype_words = b""
     if is_general:
-        as_bool = request.steps[-1].dtype == _dtypes.bool_
+        as_bool = request.steps[-1].dtype == dtypes.bool_
         dtype_words = struct.pack("qq", CODES[request.inputs[0][0]], as_bool)
     return Plan(
         first,
@@ -235,7 +235,7 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
 
 
 def _parameter_dtype(dtype: DType) -> DType:
-    return real_of(dtype) if dtype.kind in "fc" else _dtypes.float32
+    return real_of(dtype) if dtype.kind in "fc" else dtypes.float32
 
 
 def _rule(request: Request) -> bytes:
@@ -260,7 +260,7 @@ def _source(
         "UNROLL": problem.unroll,
         "SHARED": shared,
         "GROUP": group,
-        "NATIVE_RECIPROCAL": rt.info.family == "nvidia" and real_of(dtype) == _dtypes.float32,
+        "NATIVE_RECIPROCAL": rt.info.family == "nvidia" and real_of(dtype) == dtypes.float32,
         "PARAMETER": C_TYPES[_parameter_dtype(dtype)],
         "TERM": C_TYPES[dtype if family == "fold" else real_of(dtype)],
     }
@@ -268,7 +268,7 @@ def _source(
     if family == "norm":
         files = [*files, "normalize"]
     if request.phases is None:
-        values = codegen.library([dtype, _dtypes.bool_], rt.info.fp64)
+        values = codegen.library([dtype, dtypes.bool_], rt.info.fp64)
         files = ["loops", "general_input", *files]
     else:
         macros |= {"KIND": _KIND_CODES[request.kind], "RESULT_DTYPE": CODES[request.dtype]}

@@ -15,9 +15,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._backend import HostArray, Shape
-from .._dtypes import DType
-from .._events import Report, logs, record
+from .._core.dtypes import DType
+from .._core.events import Report, logs, record
+from .._core.protocol import HostArray, Shape
 from . import driver, eventless, sources
 from .cache import BinaryCache
 from .view import View, row_major_strides

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from .._dtypes import DType, real_of, uint8
+from .._core.dtypes import DType, real_of, uint8
 from . import elementwise, sources
 from .runtime import Runtime
 from .view import View, row_major_strides

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from .._dtypes import DType, int64, uint8
+from .._core.dtypes import DType, int64, uint8
 from . import elementwise, sources
 from .runtime import Runtime
 from .view import View

@@ -3,23 +3,23 @@
 from functools import cache
 from importlib import resources
 
-from .. import _dtypes
-from .._dtypes import DType
+from .._core import dtypes
+from .._core.dtypes import DType
 
 C_TYPES: dict[DType, str] = {
-    _dtypes.bool_: "uchar",
-    _dtypes.int8: "char",
-    _dtypes.int16: "short",
-    _dtypes.int32: "int",
-    _dtypes.int64: "long",
-    _dtypes.uint8: "uchar",
-    _dtypes.uint16: "ushort",
-    _dtypes.uint32: "uint",
-    _dtypes.uint64: "ulong",
-    _dtypes.float32: "float",
-    _dtypes.float64: "double",
-    _dtypes.complex64: "float2",
-    _dtypes.complex128: "double2",
+    dtypes.bool_: "uchar",
+    dtypes.int8: "char",
+    dtypes.int16: "short",
+    dtypes.int32: "int",
+    dtypes.int64: "long",
+    dtypes.uint8: "uchar",
+    dtypes.uint16: "ushort",
+    dtypes.uint32: "uint",
+    dtypes.uint64: "ulong",
+    dtypes.float32: "float",
+    dtypes.float64: "double",
+    dtypes.complex64: "float2",
+    dtypes.complex128: "double2",
 }
 
 

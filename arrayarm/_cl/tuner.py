@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._dtypes import DType
+from .._core.dtypes import DType
 from .matmul import choose, defaults, forget_plans, tuned
 from .matmul.plan import Plan, UnfitError
 from .matmul.problem import describe

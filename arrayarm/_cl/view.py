@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from .._backend import Axes, BasicKey, Shape
-from .._dtypes import DType, real_of
+from .._core.dtypes import DType, real_of
+from .._core.protocol import Axes, BasicKey, Shape
 
 
 def row_major_strides(shape: Shape) -> Shape:

@@ -9,7 +9,7 @@ import arrayarm as xp
 
 if TYPE_CHECKING:
     from .._array import Array
-    from .._dtypes import DType
+    from .._core.dtypes import DType
 
 Axis: TypeAlias = int | Sequence[int] | None
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import arrayarm as xp
 
-from .. import _dtypes, _events
+from .._core import dtypes, events
 
 
 def call_numpy(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -30,7 +30,7 @@ def call_numpy(name: str, function: Callable[..., Any], /, *args: Any, **kwargs:
     def wrap(value: Any) -> Any:
         if id(value) in originals:
             return originals[id(value)]
-        if type(value) is np.ndarray and value.dtype in _dtypes.CODES:
+        if type(value) is np.ndarray and value.dtype in dtypes.CODES:
             return xp.asarray(value, device="cpu")
         return _map_items(wrap, value)
 
@@ -38,7 +38,7 @@ def call_numpy(name: str, function: Callable[..., Any], /, *args: Any, **kwargs:
     host_kwargs = {key: unwrap(value) for key, value in kwargs.items()}
     start = time.perf_counter()
     result = function(*host_args, **host_kwargs)
-    _events.record("numpy", name, "cpu", time.perf_counter() - start)
+    events.record("numpy", name, "cpu", time.perf_counter() - start)
     return wrap(result)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import arrayarm as xp
 
-from .._dtypes import real_of
+from .._core.dtypes import real_of
 from .common import Axis, as_array, as_axes, as_floating
 
 if TYPE_CHECKING:

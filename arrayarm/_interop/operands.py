@@ -8,7 +8,7 @@ import numpy as np
 import arrayarm as xp
 
 from .._array import Array
-from .._dtypes import DType
+from .._core.dtypes import DType
 
 
 def arrays_in(value: Any) -> Iterator[Array]:

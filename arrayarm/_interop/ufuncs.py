@@ -8,8 +8,8 @@ import numpy as np
 import arrayarm as xp
 
 from .._array import Array
+from .._core.operations import OPS
 from .._extras.common import as_axes, on_cpu
-from .._ops import OPS
 from .operands import has_dtype, operand
 
 # NumPy has the standard's names too, though a few are not ufuncs there.

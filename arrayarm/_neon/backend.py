@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes, _events
-from .._backend import Axes, BasicKey, HostArray, Program, Shape, Step
-from .._dtypes import DType
-from .._ops import Op
-from .._quiet import quiet
+from .._core import dtypes, events
+from .._core.dtypes import DType
+from .._core.operations import Op
+from .._core.protocol import Axes, BasicKey, HostArray, Program, Shape, Step
+from .._core.quiet import quiet
 from . import elementwise, host, matmul, memory, reduce, ufuncs
 
 # Below this many elements, NumPy's loop has finished before an expression could be set up.
@@ -21,7 +21,7 @@ class CpuBackend:
     """`Backend[HostArray]`."""
 
     name = "cpu"
-    dtypes: tuple[DType, ...] = _dtypes.ALL
+    dtypes: tuple[DType, ...] = dtypes.ALL
     dlpack_device = (1, 0)
     fusion_threshold = FUSION_THRESHOLD
     shortcuts = host.SHORTCUTS
@@ -113,18 +113,18 @@ class CpuBackend:
     def apply(
         self, op: Op, operands: Sequence[Any], dtype: DType, result: DType, shape: Shape
     ) -> HostArray:
-        start = time.perf_counter() if _events.logs else 0.0
+        start = time.perf_counter() if events.logs else 0.0
         if operands[0].dtype is not dtype or operands[-1].dtype is not dtype or op.arity > 2:
             operands = _cast(operands, dtype, kept=1 if op.name == "where" else 0)
         values: HostArray = quiet().run(ufuncs.find(op), *operands)
         if not shape or values.dtype is not result:
             values = np.asarray(values, result)
         if start:
-            _events.record("numpy", op.name, "cpu", time.perf_counter() - start)
+            events.record("numpy", op.name, "cpu", time.perf_counter() - start)
         return values
 
     def apply_pair(self, op: Op, a: HostArray, b: HostArray, result: DType) -> HostArray:
-        if _events.logs or not a.ndim:
+        if events.logs or not a.ndim:
             return self.apply(op, (a, b), a.dtype, result, a.shape)
         values: HostArray = quiet().run(ufuncs.find(op), a, b)
         return values if values.dtype is result else np.asarray(values, result)

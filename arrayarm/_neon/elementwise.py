@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import _events
-from .._backend import HostArray, Program, Step
-from .._dtypes import DType
+from .._core import events
+from .._core.dtypes import DType
+from .._core.protocol import HostArray, Program, Step
 from . import memory
 from .library import address, ffi, load
 from .plan import plan_evaluation
@@ -33,7 +33,7 @@ def record_kernel(name: str, start: float, steps: Sequence[Step] = ()) -> None:
     """Report a kernel that began at `start`, with the operations that it fused."""
     fused = [step.op for step in steps if step.op not in ("input", "constant")]
     detail = " ".join([load().isa, *fused])
-    _events.record("kernel", name, "cpu", time.perf_counter() - start, detail=detail)
+    events.record("kernel", name, "cpu", time.perf_counter() - start, detail=detail)
 
 
 def check(status: int) -> None:
@@ -45,7 +45,7 @@ def fill(target: HostArray, value: np.generic) -> None:
     if not target.ndim:  # one store is no work for a kernel
         target[()] = value
         return
-    start = time.perf_counter() if _events.logs else 0.0
+    start = time.perf_counter() if events.logs else 0.0
     if target.flags.forc:
         load().lib.aa_fill(address(target), target.nbytes, ffi.from_buffer(value), value.itemsize)
     else:
@@ -104,7 +104,7 @@ def evaluate(program: Program[HostArray], target: HostArray | None = None) -> Ho
         if target.size:
             fill(target, program.constants[last.args[0]])
         return target
-    start = time.perf_counter() if _events.logs else 0.0
+    start = time.perf_counter() if events.logs else 0.0
     if target is None:
         target = _run(program, None)
     else:

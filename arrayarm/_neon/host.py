@@ -7,9 +7,9 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from .. import _dtypes, _events
-from .._backend import HostArray
-from .._quiet import quiet
+from .._core import dtypes, events
+from .._core.protocol import HostArray
+from .._core.quiet import quiet
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -21,11 +21,11 @@ def by_numpy(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _R
 
     @functools.wraps(function)
     def run(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        if not _events.logs:
+        if not events.logs:
             return quiet().run(function, *args, **kwargs)
         start = time.perf_counter()
         result = quiet().run(function, *args, **kwargs)
-        _events.record("numpy", function.__name__, "cpu", time.perf_counter() - start)
+        events.record("numpy", function.__name__, "cpu", time.perf_counter() - start)
         return result
 
     return run
@@ -178,7 +178,7 @@ def svdvals(x: HostArray) -> HostArray:
 
 @by_numpy
 def eig(x: HostArray, vectors: bool) -> tuple[HostArray, HostArray | None]:
-    dtype = _dtypes.complex_of(x.dtype)
+    dtype = dtypes.complex_of(x.dtype)
     if not vectors:
         return np.linalg.eigvals(x).astype(dtype), None
     values, columns = np.linalg.eig(x)

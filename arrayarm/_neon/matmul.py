@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _dtypes, _events
-from .._backend import HostArray, Shape
-from .._quiet import quiet
+from .._core import dtypes, events
+from .._core.protocol import HostArray, Shape
+from .._core.quiet import quiet
 from . import library, memory
 from .library import address
 
@@ -26,7 +26,7 @@ class _Plan(NamedTuple):
     """Takes the layout and the three addresses. None if the product is NumPy's."""
     layout: Any
     shape: Shape
-    allocate: Callable[[Shape, _dtypes.DType], HostArray]
+    allocate: Callable[[Shape, dtypes.DType], HostArray]
 
 
 _plans: dict[tuple[Any, ...], _Plan] = {}
@@ -35,12 +35,12 @@ _plans: dict[tuple[Any, ...], _Plan] = {}
 def matmul(a: HostArray, b: HostArray) -> HostArray:
     """The product of two stacks of matrices of one dtype."""
     dtype = a.dtype
-    if a.size * b.size <= NUMPY_BELOW and dtype.kind == "f" and not _events.logs:
+    if a.size * b.size <= NUMPY_BELOW and dtype.kind == "f" and not events.logs:
         tiny: HostArray = quiet().run(np.matmul, a, b)  # even finding the plan would show
         return tiny
     key = (dtype, a.shape, a.strides, b.shape, b.strides)
     run, layout, shape, allocate = _plans.get(key) or _remember(key, _make_plan(a, b))
-    start = time.perf_counter() if _events.logs else None
+    start = time.perf_counter() if events.logs else None
     if run is None:
         result: HostArray = quiet().run(np.matmul, a, b)
     else:
@@ -110,7 +110,7 @@ def _describe(a: HostArray, b: HostArray, stack: Shape) -> Any:
         m *= extent
 
     layout = library.load().ffi.new("struct aa_matmul_plan *")
-    layout.dtype, layout.axes = _dtypes.CODES[a.dtype], len(axes)
+    layout.dtype, layout.axes = dtypes.CODES[a.dtype], len(axes)
     layout.m, layout.n, layout.k = m, n, k
     # NumPy gives an axis of one element any stride at all.
     layout.a_row, layout.a_col = a_row if m > 1 else 0, a_col if k > 1 else a.itemsize
@@ -135,8 +135,8 @@ def _run_in_slices(layout: Any, a: int, b: int, result: int) -> int:
 def _record(seconds: float, layout: Any, a: HostArray, b: HostArray) -> None:
     operands = f"{a.dtype} {a.shape} @ {b.shape}"
     if layout is None:
-        _events.record("numpy", "matmul", "cpu", seconds, detail=operands)
+        events.record("numpy", "matmul", "cpu", seconds, detail=operands)
         return
     ffi, lib, isa = library.load()
     path = ffi.string(lib.aa_matmul_path(layout, address(a), address(b))).decode()
-    _events.record("kernel", "matmul", "cpu", seconds, detail=f"{isa} {path} {operands}")
+    events.record("kernel", "matmul", "cpu", seconds, detail=f"{isa} {path} {operands}")

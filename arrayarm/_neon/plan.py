@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._backend import Shape, Step
+from .._core.protocol import Shape, Step
 from . import library, tiling
 from .steps import bytes_per_element, write_steps
 from .tiling import OUTPUT, Axis, Layout, Result

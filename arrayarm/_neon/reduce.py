@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import _events
-from .._backend import Axes, HostArray, Program, Reduction, Shape, Step
-from .._dtypes import DType, bool_, float64, int64, real_of
-from .._quiet import quiet
+from .._core import events
+from .._core.dtypes import DType, bool_, float64, int64, real_of
+from .._core.protocol import Axes, HostArray, Program, Reduction, Shape, Step
+from .._core.quiet import quiet
 from . import memory
 from .elementwise import check, evaluate, fill, record_kernel
 from .library import address, ffi, load
@@ -185,7 +185,7 @@ def _suits_numpy(kind: Reduction, x: HostArray, dtype: DType) -> bool:
 def reduce(
     kind: Reduction, x: HostArray | Program[HostArray], axes: Axes, dtype: DType, parameter: float
 ) -> HostArray:
-    start = time.perf_counter() if _events.logs else 0.0
+    start = time.perf_counter() if events.logs else 0.0
     if (
         isinstance(x, np.ndarray)
         and len(axes) == x.ndim
@@ -204,7 +204,7 @@ def reduce(
     if isinstance(x, np.ndarray) and _suits_numpy(kind, x, dtype):
         out = quiet().run(_reduce_in_numpy, kind, x, axes, dtype)
         if start:
-            _events.record("numpy", kind, "cpu", time.perf_counter() - start)
+            events.record("numpy", kind, "cpu", time.perf_counter() - start)
         return out
 
     if 0 in x.shape:
@@ -227,7 +227,7 @@ def _kernel_name(kind: Reduction) -> str:
 def normalize(x: HostArray, axes: Axes, order: float, eps: float) -> HostArray:
     if not x.size:
         return memory.empty(x.shape, x.dtype)
-    start = time.perf_counter() if _events.logs else 0.0
+    start = time.perf_counter() if events.logs else 0.0
     steps, inputs, _, shape = _magnitudes(x) if x.dtype.kind == "c" else _reading(x)
     method, casts = _norm_method(real_of(x.dtype), order)
     layouts = tuple([(part.shape, part.strides) for part in inputs])

@@ -9,8 +9,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._backend import Axes, Shape, Step
-from .._dtypes import CODES, DType
+from .._core.dtypes import CODES, DType
+from .._core.protocol import Axes, Shape, Step
 from . import library, tiling
 from .plan import CACHED_PLANS, LONG_ROW, input_sizes, largest_first, share_out, tile_limit
 from .steps import CACHE_LINE, round_up, write_steps

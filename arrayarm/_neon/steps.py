@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._backend import Step
-from .._dtypes import CODES, DType
+from .._core.dtypes import CODES, DType
+from .._core.protocol import Step
 from . import library
 
 CACHE_LINE = 64

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._backend import HostArray, Shape
-from .._dtypes import DType
+from .._core.dtypes import DType
+from .._core.protocol import HostArray, Shape
 from . import library, memory
 
 # These mirror src/api/evaluate.h.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import HostArray
-from .._ops import Op
+from .._core.operations import Op
+from .._core.protocol import HostArray
 
 Function = Callable[..., Any]
 

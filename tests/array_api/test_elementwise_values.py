@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 from samples import assert_matches, draw_array, to_numpy
 
 import arrayarm as xp
-from arrayarm._ops import OPS
+from arrayarm._core.operations import OPS
 
 # The bounds of docs/accuracy.md hold over wide ranges. Near 1 every device does this well.
 REAL_ULPS, COMPLEX_ULPS = 4, 8

@@ -10,7 +10,7 @@ import pytest
 
 import arrayarm as xp
 from arrayarm import _fusion
-from arrayarm._backend import MAX_STEPS
+from arrayarm._core.protocol import MAX_STEPS
 from arrayarm._expression import Pending
 
 SIDE = 48

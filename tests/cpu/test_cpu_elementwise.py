@@ -9,15 +9,15 @@ from guard import guarded
 from layouts import LAYOUTS, sample, thread_count
 from numpy.testing import assert_array_equal
 
-from arrayarm import _dtypes, _events
-from arrayarm._backend import Program, Step
+from arrayarm._core import dtypes, events
+from arrayarm._core.operations import OPS
+from arrayarm._core.protocol import Program, Step
 from arrayarm._neon import library, plan
 from arrayarm._neon.elementwise import evaluate, fill
 from arrayarm._neon.steps import FORMS
-from arrayarm._ops import OPS
 
-REAL = [dtype for dtype in _dtypes.ALL if dtype.kind != "c"]
-FLOATS = [_dtypes.float32, _dtypes.float64]
+REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
+FLOATS = [dtypes.float32, dtypes.float64]
 ULP_BOUNDS = {
     "exp": 1.5,
     "expm1": 2.5,
@@ -286,7 +286,7 @@ def test_threads_and_streaming_stores(count, monkeypatch):
     assert (wide == 258).all()
 
 
-@pytest.mark.parametrize("dtype", _dtypes.ALL, ids=str)
+@pytest.mark.parametrize("dtype", dtypes.ALL, ids=str)
 def test_fill_writes_its_target_and_no_more(dtype):
     value = dtype.type(3 - 5j if dtype.kind == "c" else 77)
     for length in range(0, 140, 1 if dtype.itemsize == 1 else 7):
@@ -308,11 +308,11 @@ def test_fill_streams_a_large_array():
 
 
 def test_a_constant_program_fills():
-    program = Program((Step("constant", _dtypes.int8, (0,)),), (), (np.int8(4),), (2, 3))
+    program = Program((Step("constant", dtypes.int8, (0,)),), (), (np.int8(4),), (2, 3))
     assert_same(evaluate(program), np.full((2, 3), 4, np.int8))
 
 
 def test_reports_what_fused(monkeypatch):
-    monkeypatch.setattr(_events, "logs", [log := []])
+    monkeypatch.setattr(events, "logs", [log := []])
     run("sqrt", float, np.ones(3))
     assert [(r.name, r.detail) for r in log] == [("elementwise", f"{library.load().isa} sqrt")]

@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
-from arrayarm import _dtypes, _events
+from arrayarm._core import dtypes, events
 from arrayarm._neon import library, threads
 from arrayarm._neon import matmul as module
 from arrayarm._neon.matmul import matmul
 
 FLOATS = ["float32", "float64"]
 INEXACT = [*FLOATS, "complex64", "complex128"]
-NUMBERS = [dtype.name for dtype in _dtypes.ALL[1:]]
+NUMBERS = [dtype.name for dtype in dtypes.ALL[1:]]
 # One dtype for each build of the kernels, and each way of using it.
 KERNELS = [*INEXACT, "int8", "uint16", "int32", "int64"]
 
@@ -88,11 +88,11 @@ def check(a_shape, b_shape, dtype, pairs=PAIRS):
 
 def reports_of(a, b):
     log = []
-    _events.logs.append(log)
+    events.logs.append(log)
     try:
         matmul(a, b)
     finally:
-        _events.logs.pop()
+        events.logs.pop()
     return log
 
 

@@ -10,15 +10,15 @@ from guard import guarded
 from layouts import LAYOUTS, sample, thread_count
 from numpy.testing import assert_allclose, assert_array_equal
 
-from arrayarm import _dtypes
-from arrayarm._backend import Program, Step
-from arrayarm._dtypes import float32, float64, int64, real_of
+from arrayarm._core import dtypes
+from arrayarm._core.dtypes import float32, float64, int64, real_of
+from arrayarm._core.protocol import Program, Step
 from arrayarm._neon import plan, reduce_plan
 from arrayarm._neon import reduce as kernels
 
-REAL = [dtype for dtype in _dtypes.ALL if dtype.kind != "c"]
+REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
 FLOATS = [float32, float64]
-FLOATING = [*FLOATS, _dtypes.complex64, _dtypes.complex128]
+FLOATING = [*FLOATS, dtypes.complex64, dtypes.complex128]
 ORDERS = [2, 1, math.inf, -math.inf, 0, 3, 0.5, -1.5]
 SHAPES = [(600, 3), (70, 16), (3, 401), (19, 520), (45, 67), (5, 7, 33), (30, 2, 3, 4)]
 

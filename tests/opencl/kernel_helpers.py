@@ -5,11 +5,11 @@ import dataclasses
 
 import numpy as np
 
-from arrayarm._backend import Program, Step
 from arrayarm._cl import elementwise
 from arrayarm._cl.view import View
-from arrayarm._dtypes import real_of
-from arrayarm._ops import OPS
+from arrayarm._core.dtypes import real_of
+from arrayarm._core.operations import OPS
+from arrayarm._core.protocol import Program, Step
 
 
 def runtime_of(device, **info):

@@ -8,7 +8,7 @@ from kernel_helpers import apply, assert_identical, mirror, program, runtime_of
 
 import arrayarm as xp
 from arrayarm._cl import elementwise, loops
-from arrayarm._ops import OPS
+from arrayarm._core.operations import OPS
 
 F32 = np.dtype("float32")
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from arrayarm import _dtypes
 from arrayarm._cl import indexing
+from arrayarm._core import dtypes
 
 # The shape of an array, and of each of its indices.
 CASES = [
@@ -61,7 +61,7 @@ def test_shapes_and_layouts(opencl, shape, index_shapes):
     check(backend, *example(shape, index_shapes), lambda host: upload_twisted(backend, host))
 
 
-@pytest.mark.parametrize("dtype", _dtypes.ALL, ids=str)
+@pytest.mark.parametrize("dtype", dtypes.ALL, ids=str)
 def test_every_dtype(opencl, dtype):
     check(opencl._backend, *example((30, 3), [(50,)], dtype), opencl._backend.from_host)
 
@@ -109,7 +109,7 @@ def test_an_index_out_of_range(opencl, bad, axis, shape):
 
 def test_no_index_fits_an_empty_axis(opencl):
     backend = opencl._backend
-    x, index = backend.empty((0, 3), _dtypes.int64), backend.from_host(np.array([0]))
+    x, index = backend.empty((0, 3), dtypes.int64), backend.from_host(np.array([0]))
     with pytest.raises(IndexError, match="size 0"):
         backend.gather(x, [index], in_range=False)
     with pytest.raises(IndexError, match="size 0"):

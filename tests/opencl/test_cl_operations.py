@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from kernel_helpers import apply, assert_identical, runtime_of
 
-from arrayarm._ops import OPS
+from arrayarm._core.operations import OPS
 
 INTEGERS = ["bool", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))]
 REALS = ["float32", "float64"]

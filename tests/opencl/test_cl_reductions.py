@@ -9,7 +9,7 @@ from kernel_helpers import assert_identical, mirror, program, runtime_of
 
 import arrayarm as xp
 from arrayarm._cl import elementwise, loops, reduce
-from arrayarm._dtypes import real_of
+from arrayarm._core.dtypes import real_of
 
 INF, NAN = math.inf, math.nan
 ORDERS = [0, 1, 2, 3, 0.5, -1, -2.5, 40, INF, -INF]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import arrayarm as xp
-from arrayarm._ops import OPS
+from arrayarm._core.operations import OPS
 
 # Less than one row. A count takes 8 bytes, and each check of indices 24.
 FEW_SCALARS_BYTES = 128

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 import pytest
 
-from arrayarm import _events
 from arrayarm._cl import runtime
 from arrayarm._cl.cache import BinaryCache
-from arrayarm._dtypes import int32, uint8
+from arrayarm._core import events
+from arrayarm._core.dtypes import int32, uint8
 
 MIB = 1 << 20
 ADD = "kernel void add(global int *x, int amount) { x[get_global_id(0)] += amount; }"
@@ -28,9 +28,9 @@ def fresh(opencl):
 @pytest.fixture
 def log():
     reports = []
-    _events.logs.append(reports)
+    events.logs.append(reports)
     yield reports
-    _events.logs.pop()
+    events.logs.pop()
 
 
 def add_to_zero(rt, amount, source=ADD):

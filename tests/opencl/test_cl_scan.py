@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from arrayarm import _dtypes
 from arrayarm._cl import scan
+from arrayarm._core import dtypes
 
 NUMPY = {"sum": np.cumsum, "prod": np.cumprod}
 # Signed and unsigned integers of one size share a program.
-DTYPES = [_dtypes.int8, _dtypes.uint16, _dtypes.int32, _dtypes.int64, *_dtypes.ALL[-4:]]
+DTYPES = [dtypes.int8, dtypes.uint16, dtypes.int32, dtypes.int64, *dtypes.ALL[-4:]]
 
 
 @pytest.fixture(params=[scan.scan_by_item, scan.scan_by_group], ids=lambda f: f.__name__)
@@ -44,7 +44,7 @@ def test_lengths_around_every_boundary(run):
     edges = [scan.RUN, scan.MIN_CHUNK, scan.SHORT_LINE_GROUP * scan.RUN, scan.GROUP * scan.RUN]
     for length in [1, 2, 100_003, *(edge + change for edge in edges for change in (-1, 0, 1))]:
         for shape in [(1, length, 1), (3, length, 1), (1, length, 5)]:
-            host = exact_values("sum", _dtypes.int64, shape)
+            host = exact_values("sum", dtypes.int64, shape)
             np.testing.assert_array_equal(run("sum", host), np.cumsum(host, 1))
 
 
@@ -79,7 +79,7 @@ def test_the_first_complex_product_is_the_first_element(run):
 @pytest.mark.parametrize("axis", range(3))
 def test_any_axis_of_a_view(opencl, axis):
     backend = opencl._backend
-    host = exact_values("sum", _dtypes.int64, (6, 205, 131))
+    host = exact_values("sum", dtypes.int64, (6, 205, 131))
     key = (slice(None, None, -1), slice(1, None, 2), slice(3, None))
     x = backend.from_host(host)
     nothing = (slice(None), slice(0))
@@ -90,5 +90,5 @@ def test_any_axis_of_a_view(opencl, axis):
 
 @pytest.mark.oclgrind
 def test_every_scan_kernel(run):
-    host = exact_values("sum", _dtypes.float32, (1, 2 * scan.SHORT_LINE_GROUP * scan.RUN + 5, 2))
+    host = exact_values("sum", dtypes.float32, (1, 2 * scan.SHORT_LINE_GROUP * scan.RUN + 5, 2))
     np.testing.assert_array_equal(run("sum", host), np.cumsum(host, 1))

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from arrayarm import _dtypes
 from arrayarm._cl import sort
+from arrayarm._core import dtypes
 
-REAL = [dtype for dtype in _dtypes.ALL if dtype.kind != "c"]
+REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
 
 
 def awkward_values(dtype, shape):
@@ -93,7 +93,7 @@ def test_searchsorted(opencl, dtype, side):
 
 @pytest.mark.oclgrind
 def test_every_sorting_kernel(opencl):
-    backend, dtype = opencl._backend, _dtypes.float32
+    backend, dtype = opencl._backend, dtypes.float32
     for shape in [(3, 11), (1, 2 * sort.GROUP * sort.RUN + 5)]:
         check(backend, awkward_values(dtype, shape), 1, descending=True)
     values = backend.from_host(np.array([1, 2, 2, 5], dtype))

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from matmul_checks import Placed, check, numbers, operands
 
-from arrayarm import _dtypes
 from arrayarm._cl.matmul import choose, defaults, forget_plans, gemm, matmul, tuned
 from arrayarm._cl.matmul.problem import describe
 from arrayarm._cl.matmul.registers import Native
 from arrayarm._cl.matmul.tiled import Tiled
 from arrayarm._cl.runtime import DeviceInfo
 from arrayarm._cl.view import View, row_major_strides
+from arrayarm._core import dtypes
 
 BOARD = DeviceInfo(
     "Mali-G610", "ARM", "1", "mali", True, False, 64, 16 << 10, 1 << 28, 4, True, 1 << 31
@@ -40,7 +40,7 @@ def product(rt, a, b):
     return rt.download(matmul(rt, rt.upload(a), rt.upload(b)))
 
 
-@pytest.mark.parametrize("dtype", _dtypes.ALL[1:], ids=str)
+@pytest.mark.parametrize("dtype", dtypes.ALL[1:], ids=str)
 def test_small_products_of_every_dtype_and_layout(rt, dtype):
     for layouts in [("C", "F", "strided"), ("strided", "offset", "F"), ("padded", "C", "C")]:
         for sizes in [(5, 7, 3), (1, 6, 4), (6, 1, 4), (1, 1, 9), (3, 4, 1), (3, 4, 0)]:
@@ -181,7 +181,7 @@ def test_choice_by_device_and_shape(described, sizes, name):
 
 def test_tiny_matrices_in_a_stack_of_two_axes_get_no_tiles():
     shapes = (900, 1, 4, 4), (1, 900, 4, 4), (900, 900, 4, 4)
-    views = (View(None, _dtypes.float32, shape, row_major_strides(shape)) for shape in shapes)
+    views = (View(None, dtypes.float32, shape, row_major_strides(shape)) for shape in shapes)
     assert not list(choose.ranked(Described(CARD), describe(*views)))
 
 
@@ -201,10 +201,10 @@ def test_only_products_with_few_tiles_are_split():
     ],
 )
 def test_every_default_is_within_the_limits_of_its_family(family, info):
-    for dtype in _dtypes.ALL[1:]:
+    for dtype in dtypes.ALL[1:]:
         table = family.blocked[max(dtype.itemsize, 4)]
         others = family.matrix_vector, family.dot, family.columns, family.stacked
         for strategy in (*dict(table), *others):
             assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
     for strategy, _ in family.float64_instructions:
-        assert choose.fits(Described(info), _dtypes.float64, strategy)
+        assert choose.fits(Described(info), dtypes.float64, strategy)

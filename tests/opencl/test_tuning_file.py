@@ -11,7 +11,7 @@ from arrayarm._cl.matmul import tuned
 from arrayarm._cl.matmul.registers import Native, Reshaped
 from arrayarm._cl.matmul.tiled import TiledMma
 from arrayarm._cl.runtime import DeviceInfo
-from arrayarm._dtypes import float32, float64
+from arrayarm._core.dtypes import float32, float64
 
 STORED = Path(__file__).with_name("tuning_v1.json").read_text()
 BOARD = DeviceInfo(

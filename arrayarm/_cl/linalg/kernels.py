@@ -3,7 +3,7 @@
 import struct
 from functools import cache
 
-from ..._dtypes import DType
+from ..._core.dtypes import DType
 from ..floating import RESERVED_LOCAL_BYTES, floating_source
 from ..runtime import Kernel, Runtime
 

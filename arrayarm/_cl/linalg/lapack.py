@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._backend import HostArray
-from ..._dtypes import complex_of
-from ..._events import record
+from ..._core.dtypes import complex_of
+from ..._core.events import record
+from ..._core.protocol import HostArray
 from ..runtime import Runtime
 from ..view import View
 from .stacks import dense

@@ -1,6 +1,6 @@
 """Linear systems and determinants, by elimination with partial pivoting."""
 
-from ..._dtypes import int32, real_of
+from ..._core.dtypes import int32, real_of
 from .. import elementwise, matmul
 from ..runtime import Runtime
 from ..view import View

@@ -1,6 +1,6 @@
 """QR factorisation by Householder reflectors."""
 
-from ..._ops import OPS
+from ..._core.operations import OPS
 from .. import elementwise, matmul
 from ..runtime import Runtime
 from ..view import View

@@ -1,6 +1,6 @@
 """Hermitian eigenproblems and singular values: Jacobi's method if small, and LAPACK if not."""
 
-from ..._dtypes import int32, real_of
+from ..._core.dtypes import int32, real_of
 from .. import elementwise, matmul
 from ..runtime import Runtime
 from ..view import View

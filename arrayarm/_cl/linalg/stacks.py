@@ -5,8 +5,8 @@ import struct
 
 import numpy as np
 
-from ..._backend import Shape
-from ..._dtypes import DType, int32
+from ..._core.dtypes import DType, int32
+from ..._core.protocol import Shape
 from .. import elementwise
 from ..runtime import Runtime
 from ..view import View, row_major_strides

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import TypeAlias
 
-from ..._backend import Shape
-from ..._dtypes import DType
+from ..._core.dtypes import DType
+from ..._core.protocol import Shape
 from ..runtime import Runtime
 from ..view import View, row_major_strides
 from .choose import make_plan

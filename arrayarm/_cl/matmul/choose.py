@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from ..._dtypes import DType, float64, real_of
+from ..._core.dtypes import DType, float64, real_of
 from ..runtime import BuildError, Runtime
 from . import defaults, tuned
 from .plan import Plan, UnfitError, blocks, power_of_two_below

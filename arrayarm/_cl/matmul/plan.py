@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..._dtypes import DType, real_of
+from ..._core.dtypes import DType, real_of
 from ..runtime import Kernel, Runtime
 from ..sources import C_TYPES, load
 from ..view import View

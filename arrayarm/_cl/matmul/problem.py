@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..._backend import Shape
-from ..._dtypes import DType
+from ..._core.dtypes import DType
+from ..._core.protocol import Shape
 from ..view import View
 
 # Kernels index this many stack axes themselves.

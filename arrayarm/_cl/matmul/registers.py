@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..._dtypes import DType
+from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
 from .plan import (

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from ..._dtypes import DType
+from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
 from .plan import Parts, Plan, blocks, header, widest_vector

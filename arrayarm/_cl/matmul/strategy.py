@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields
 from typing import ClassVar, NamedTuple
 
-from ..._dtypes import DType
+from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from .plan import DIRECT_GROUP, Plan, blocks, cut, power_of_two_below
 from .problem import Problem

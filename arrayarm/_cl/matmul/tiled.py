@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..._dtypes import DType, float64
+from ..._core.dtypes import DType, float64
 from ..runtime import DeviceInfo, Runtime
 from ..sources import load
 from .plan import Plan, UnfitError, cut, header, vector_type, widest_vector

@@ -13,7 +13,7 @@ from dataclasses import MISSING, asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from ..._dtypes import DType, float32, float64
+from ..._core.dtypes import DType, float32, float64
 from ..cache import user_cache_folder
 from ..runtime import DeviceInfo
 from .registers import Native, Reshaped, ReshapedRight

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..._dtypes import DType
+from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
 from .plan import RUN, Plan, blocks, cut, header, power_of_two_below, widest_vector

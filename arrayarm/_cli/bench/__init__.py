@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from ... import _dtypes
+from ..._core import dtypes
 from ..._device import device_or_default
 from . import pool, processes, report
 from .cases import GROUPS, Case, Settings, all_cases
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     _check_outputs(args.json, args.plot)
     device = device_or_default(args.device)
     is_gpu = device != "cpu" and opencl_runtime(str(device)).info.is_gpu
-    settings = Settings(str(device), is_gpu, _dtypes.float64 in device._dtypes, args.scale)
+    settings = Settings(str(device), is_gpu, dtypes.float64 in device._dtypes, args.scale)
     groups = _choose_groups(args.group, settings)
     wanted = args.filter.lower()
     cases = [c for c in all_cases(settings) if c.group in groups and wanted in c.name.lower()]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._backend import HostArray, Shape
+from ..._core.protocol import HostArray, Shape
 from . import checks, programs
 from .checks import Compute, Reference, sampled
 

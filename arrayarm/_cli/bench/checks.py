@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..._backend import HostArray
+from ..._core.protocol import HostArray
 
 SAMPLES = 16
 CHUNK = 1 << 18

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._backend import HostArray
+from ..._core.protocol import HostArray
 from .cases import Case
 from .checks import in_parallel
 from .libraries import Library

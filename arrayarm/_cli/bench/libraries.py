@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._backend import HostArray
+from ..._core.protocol import HostArray
 from ..._neon import library as native
 from .cases import Case, Settings
 from .checks import Key

@@ -11,8 +11,8 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeV
 import numpy as np
 from numpy.typing import NDArray
 
-from ._dtypes import DType
-from ._ops import Op
+from .dtypes import DType
+from .operations import Op
 
 Shape: TypeAlias = tuple[int, ...]
 Axes: TypeAlias = tuple[int, ...]
