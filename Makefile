@@ -52,7 +52,7 @@ clean:
 	@tools/packages.sh python compiler >/dev/null
 	@tools/packages.sh ccache >/dev/null 2>&1 || true
 	$(PYTHON) -m venv .venv
-	.venv/bin/python $(PIP_INSTALL) meson-python ninja cffi
+	.venv/bin/python $(PIP_INSTALL) meson-python ninja cffi cython numpy==2.4.6
 	$(IN_VENV) python $(PIP_INSTALL) --no-build-isolation --editable '.[test]' \
 		-Cbuild-dir=build/editable -Csetup-args=-Dwerror=true
 	@touch $@

@@ -1,28 +1,72 @@
 project(
   'arrayarm',
   'c',
+  'cython',
   meson_version: '>=1.3',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'],
 )
 
-if host_machine.system() not in ['linux', 'android']
+if host_machine.system() != 'linux'
   error('arrayarm needs Linux: its thread pool is built on futexes and CPU affinity.')
 endif
 
 python = import('python').find_installation(pure: false)
 package_dir = python.get_install_dir() / 'arrayarm'
 
+subdir('arrayarm/_core')
 subdir('arrayarm/_neon/src')
+cython_modules += {'_neon': ['kernels', 'ordering', 'selection'], '_cl': ['launcher', 'queue']}
+
+# A cross build names the headers and the file suffix of the Python that will load the modules.
+target_python = meson.get_external_property('python_includes', [])
+python_headers = target_python.length() > 0 ? declare_dependency(
+  compile_args: target_python,
+) : python.dependency()
+suffix = meson.get_external_property('extension_suffix', python.get_variable('EXT_SUFFIX'))
+numpy_headers = run_command(python, '-c', 'import numpy; print(numpy.get_include())', check: true)
+
+directives = [
+  'auto_pickle=False',
+  'binding=False',
+  'boundscheck=False',
+  'cdivision=True',
+  'embedsignature=True',
+  'embedsignature.format=clinic',
+  'wraparound=False',
+]
+foreach package, modules : cython_modules
+  foreach module : modules
+    shared_module(
+      module + suffix.replace('.so', ''),
+      [files('arrayarm' / package / module + '.pyx'), tables_header],
+      name_prefix: '',
+      cython_args: ['-3', '-I', meson.project_source_root(), '-X', ','.join(directives)],
+      c_args: [
+        '-isystem' + numpy_headers.stdout().strip(),
+        '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+        '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
+        '-DCYTHON_CLINE_IN_TRACEBACK=0',
+        '-fno-plt',
+        '-fwrapv',
+      ],
+      override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
+      gnu_symbol_visibility: 'hidden',
+      include_directories: [core_headers, include],
+      dependencies: python_headers,
+      install: true,
+      install_dir: package_dir / package,
+    )
+  endforeach
+endforeach
 
 # A source tree that has been run holds bytecode, and exclusions cannot be patterns.
-bytecode = run_command(
-  python,
-  '-c', 'import glob; print(*glob.glob("**/__pycache__", root_dir="arrayarm", recursive=True))',
-  check: true,
-).stdout().split()
+listing = 'import glob, sys; print(*glob.glob(sys.argv[1], root_dir="arrayarm", recursive=True))'
+bytecode = run_command(python, '-c', listing, '**/__pycache__', check: true).stdout().split()
+cython_sources = run_command(python, '-c', listing, '**/*.p[xy][dx]', check: true).stdout().split()
 
 install_subdir(
   'arrayarm',
   install_dir: python.get_install_dir(),
-  exclude_directories: ['_neon/src'] + bytecode,
+  exclude_directories: ['_core/src', '_neon/src'] + bytecode,
+  exclude_files: ['_core/meson.build'] + cython_sources,
 )

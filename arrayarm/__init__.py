@@ -1,11 +1,12 @@
 """A Python Array API (2025.12) namespace on NEON and OpenCL kernels."""
 
 from math import e, inf, nan, pi
+from pkgutil import extend_path
 
-from ._array import Array  # first: it loads the modules that it and its methods need, in order
+__path__ = extend_path(__path__, __name__)  # see _core
 
-# isort: split
 from . import fft, linalg, special
+from ._api import operators as _operators
 from ._api.creation import (
     arange,
     asarray,
@@ -25,6 +26,7 @@ from ._api.creation import (
     zeros_like,
 )
 from ._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from ._api.devices import Device, default_device, set_default_device
 from ._api.elementwise import (
     abs,
     acos,
@@ -119,6 +121,7 @@ from ._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_v
 from ._api.sorting import argsort, sort
 from ._api.statistical import cumulative_prod, cumulative_sum, max, mean, min, prod, std, sum, var
 from ._api.utility import all, any, diff
+from ._core.array import Array
 from ._core.dtypes import bool_ as bool
 from ._core.dtypes import (
     complex64,
@@ -134,7 +137,7 @@ from ._core.dtypes import (
     uint32,
     uint64,
 )
-from ._device import Device, default_device, set_default_device
+from ._core.fusion import synchronize
 from ._extras import (
     bincount,
     einsum,
@@ -152,9 +155,14 @@ from ._extras import (
     pad,
     transpose,
 )
-from ._fusion import synchronize
+from ._extras.methods import NumPyMethods as _NumPyMethods
+from ._interop import dask as _dask
+from ._interop.methods import ProtocolMethods as _ProtocolMethods
 from ._neon.threads import get_num_threads, set_num_threads
 from ._profile import profile
+
+_operators.attach_all(_NumPyMethods, _ProtocolMethods)
+_dask.register_when_imported(Array)
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"

@@ -9,23 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from . import _storage
 from ._api import interchange
-from ._array import Array
+from ._api.devices import CPU, Device, find_device
+from ._core.array import Array
 from ._core.dtypes import DType
 from ._core.protocol import Shape
-from ._device import CPU, Device, find_device
 
 VERSION = 1
 
 
 def reduce_array(x: Array, protocol: int) -> tuple[Any, ...]:
-    host = x._device._backend.to_host(x._computed())
-    if x._device is CPU:
-        host = _storage.lend(host, x._storage)
+    host = np.asarray(interchange.move(x, CPU))
     raw = np.ascontiguousarray(host).reshape(-1).view(np.uint8)
     payload = pickle.PickleBuffer(raw.data) if protocol >= 5 else raw.tobytes()
-    return load_array, (VERSION, str(x._device), x.dtype.str, x.shape, payload)
+    return load_array, (VERSION, str(x.device), x.dtype.str, x.shape, payload)
 
 
 def load_array(version: int, *state: Any) -> Array:

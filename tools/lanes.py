@@ -116,6 +116,11 @@ def build_variant(shell: Shell, name: str, *meson_options: str, **environment: s
 def lint(shell: Shell) -> None:
     shell.run(PYTHON, "-m", "ruff", "check")
     shell.run(PYTHON, "-m", "ruff", "format", "--check")
+    cython = [*ROOT.glob("arrayarm/**/*.pyx"), *ROOT.glob("arrayarm/**/*.pxd")]
+    shell.run(Path(PYTHON).with_name("cython-lint"), *cython)
+    # Without -S the editable install would hide the package's folders from it.
+    imports = (PYTHON, "-S", Path(PYTHON).with_name("lint-imports"), "--no-cache")
+    shell.run(*imports, PYTHONPATH=os.pathsep.join(_package_folders()))
 
 
 def types(shell: Shell) -> None:

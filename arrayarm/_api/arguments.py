@@ -1,45 +1,24 @@
-"""Checks of the arguments that every chapter takes: arrays, dtypes, shapes and axes."""
+"""Checks of the arguments that every chapter takes: dtypes, numbers, shapes and axes."""
 
-import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _fusion
-from .._array import Array, new_array
 from .._core import dtypes
+from .._core.array import Array
 from .._core.dtypes import DType
 from .._core.protocol import Axes, Shape
 from .._core.quiet import quiet
-from .._device import CPU, Device, device_or_default
+from . import primitives
+from .devices import Device
 
 MAX_DIMENSIONS = 64
 ALL_AXES = [tuple(range(ndim)) for ndim in range(MAX_DIMENSIONS + 1)]
 
 FITS_FLOAT32 = 1e38
 _CANONICAL = {dtype: dtype for dtype in dtypes.ALL}
-
-
-def as_array(x: Any, device: Device | None = None) -> Array:
-    """An array argument. NumPy's arrays are on the cpu; other data goes to `device`."""
-    if type(x) is Array:
-        return x
-    from .interchange import from_object
-
-    if isinstance(x, np.ndarray) and (x.ndim or device is None):
-        return from_object(x, None, CPU, None)
-    return from_object(x, None, device_or_default(device), None)
-
-
-def as_arrays(*operands: Any) -> list[Array]:
-    """Array arguments that must share a device."""
-    home = next((x._device for x in operands if type(x) is Array), None)
-    arrays = [as_array(x, home) for x in operands]
-    for x in arrays:
-        require_same_device(arrays[0]._device, x._device)
-    return arrays
 
 
 def require_same_device(first: Device, second: Device) -> None:
@@ -86,11 +65,10 @@ def promote(device: Device, *dtypes: DType) -> DType:
 
 def cast(x: Array, dtype: DType) -> Array:
     """`x` itself if it has that dtype, and otherwise a converted copy."""
-    if x._data.dtype == dtype:
+    if x.dtype == dtype:
         return x
     require_castable(x.dtype, dtype)
-    require_room(x.shape, dtype, x._device)
-    return _fusion.convert(x, dtype)
+    return primitives.convert(x, dtype)
 
 
 def require_castable(source: DType, target: DType) -> None:
@@ -98,13 +76,17 @@ def require_castable(source: DType, target: DType) -> None:
         raise TypeError(f"casting {source} to {target} would drop imaginary parts: use real(x)")
 
 
+def floating_dtype(x: Array) -> DType:
+    """That of `x`, or for integers and booleans the device's default floating dtype."""
+    return x.dtype if x.dtype.kind in "fc" else x.device._float
+
+
 def floating(x: Array) -> Array:
-    """`x`, with integers and booleans cast to the device's default floating dtype."""
-    return x if x._data.dtype.kind in "fc" else cast(x, x._device._float)
+    return x if x.dtype.kind in "fc" else cast(x, x.device._float)
 
 
 def require_ordered(name: str, x: Array) -> None:
-    if x._data.dtype.kind == "c":
+    if x.dtype.kind == "c":
         raise TypeError(f"{name} needs real numbers, since {x.dtype} has no order")
 
 
@@ -154,28 +136,6 @@ def as_shape(shape: Any) -> Shape:
 def require_dimensions(ndim: int) -> None:
     if ndim > MAX_DIMENSIONS:
         raise ValueError(f"an array has at most {MAX_DIMENSIONS} dimensions, not {ndim}")
-
-
-def require_addressable(shape: Shape, dtype: DType) -> None:
-    """For arrays that take no room: views that repeat elements, and empty ones."""
-    if math.prod(filter(None, shape)) * dtype.itemsize >= 2**63:
-        raise ValueError(f"the lengths in shape {shape} are too large to address")
-
-
-def require_room(shape: Shape, dtype: DType, device: Device) -> None:
-    nbytes = math.prod(shape) * dtype.itemsize
-    if nbytes == 0:
-        require_addressable(shape, dtype)
-    if nbytes > device._backend.max_bytes:
-        raise MemoryError(
-            f"shape {shape} of {dtype} takes {nbytes:,} bytes, but device {device} allows"
-            f" at most {device._backend.max_bytes:,}: work on smaller pieces"
-        )
-
-
-def allocate(shape: Shape, dtype: DType, device: Device) -> Array:
-    require_room(shape, dtype, device)
-    return new_array(device._backend.empty(shape, dtype), device)
 
 
 def as_axis(axis: Any, ndim: int) -> int:
@@ -232,12 +192,3 @@ def require_broadcastable(shape: Shape, target: Shape) -> None:
         or any(n not in (1, wanted) for n, wanted in zip(shape[::-1], target[::-1], strict=False))
     ):
         raise ValueError(f"shape {shape} does not broadcast to {target}")
-
-
-def shortcut(name: str, x: Array, *args: Any) -> Array | None:
-    """The result of the device's own form of a derived function, or None if it has none."""
-    function = x._device._backend.shortcuts.get(name)
-    if function is None:
-        return None
-    values = [arg._computed() if type(arg) is Array else arg for arg in args]
-    return new_array(function(x._computed(), *values), x._device)

@@ -5,18 +5,23 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _fusion
-from .._array import Array, Scalar, new_array
-from .._core import dtypes
-from .._core.dtypes import DType
+from .._core import dtypes, views
+from .._core.array import Array
+from .._core.dispatch import remembered
+from .._core.dtypes import DType, Scalar
+from .._core.elementwise import Convert
 from .._core.protocol import Shape
-from .._device import Device, DeviceLike, device_or_default, find_device
-from . import arguments, dispatch, interchange
-from .arguments import as_array, as_dtype, as_integer
+from . import arguments, dispatch, interchange, primitives
+from .arguments import as_dtype, as_integer
+from .devices import Device, DeviceLike, device_or_default, find_device
+from .interchange import as_array, as_arrays
 
 ShapeLike = int | tuple[int, ...]
 
+_LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind in "fc"}
 
+
+@remembered(1)
 def asarray(
     obj: Any,
     /,
@@ -33,7 +38,7 @@ def asarray(
     if type(obj) is Array:
         if dtype is None and device is None and not copy:
             return obj
-        home = obj._device if device is None else find_device(device)
+        home = obj.device if device is None else find_device(device)
         wanted = as_dtype(obj.dtype if dtype is None else dtype, home)
         return interchange.from_array(obj, wanted, home, copy)
     home = device_or_default(device)
@@ -53,32 +58,32 @@ def _resolve(dtype: DType | None, device: DeviceLike | None) -> tuple[DType, Dev
     return home._float if dtype is None else as_dtype(dtype, home), home
 
 
-def _like(x: Array, dtype: DType | None, device: DeviceLike | None) -> tuple[Shape, DType, Device]:
+def _like(x: Array, dtype: DType | None, device: DeviceLike | None) -> tuple[Array, DType, Device]:
     x = as_array(x)
-    home = x._device if device is None else find_device(device)
-    return x.shape, as_dtype(x.dtype if dtype is None else dtype, home), home
+    home = x.device if device is None else find_device(device)
+    return x, as_dtype(x.dtype if dtype is None else dtype, home), home
 
 
-def _filled(value: Any, shape: Shape, dtype: DType, device: Device) -> Array:
-    if type(value) is Array or isinstance(value, np.ndarray):
-        value = as_array(value, device)
-        arguments.require_same_device(device, value._device)
-        arguments.require_broadcastable(value.shape, shape)
-        arguments.require_castable(value.dtype, dtype)
-    else:
-        value = arguments.as_scalar(value, dtype)
-    x = arguments.allocate(shape, dtype, device)
-    _fusion.assign(x, x._data, value)
-    return x
+def _filled(value: Any, shape: Shape | Array, dtype: DType, device: Device) -> Array:
+    """With a shape, or that of an array."""
+    if type(value) is not Array and not isinstance(value, np.ndarray):
+        return primitives.full(shape, dtype, device, arguments.as_scalar(value, dtype))
+    value = as_array(value, device)
+    arguments.require_same_device(device, value.device)
+    arguments.require_broadcastable(value.shape, shape.shape if isinstance(shape, Array) else shape)
+    arguments.require_castable(value.dtype, dtype)
+    return primitives.assign(primitives.full(shape, dtype, device), value)
 
 
+@remembered(1)
 def empty(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
     """An array whose elements are not initialised."""
-    return arguments.allocate(arguments.as_shape(shape), *_resolve(dtype, device))
+    return primitives.full(arguments.as_shape(shape), *_resolve(dtype, device))
 
 
+@remembered(2)
 def full(
     shape: ShapeLike,
     fill_value: Scalar | Array,
@@ -88,7 +93,7 @@ def full(
 ) -> Array:
     """An array with `fill_value` in every element, and by default the dtype of that value."""
     if device is None and type(fill_value) is Array:
-        device = fill_value._device
+        device = fill_value.device
     home = device_or_default(device)
     if dtype is not None:
         dtype = as_dtype(dtype, home)
@@ -99,6 +104,7 @@ def full(
     return _filled(fill_value, arguments.as_shape(shape), dtype, home)
 
 
+@remembered(1)
 def zeros(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -106,6 +112,7 @@ def zeros(
     return _filled(0, arguments.as_shape(shape), *_resolve(dtype, device))
 
 
+@remembered(1)
 def ones(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -113,13 +120,15 @@ def ones(
     return _filled(1, arguments.as_shape(shape), *_resolve(dtype, device))
 
 
+@remembered(1)
 def empty_like(
     x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
     """`empty` with the shape of `x`, and by default its dtype and device."""
-    return arguments.allocate(*_like(x, dtype, device))
+    return primitives.full(*_like(x, dtype, device))
 
 
+@remembered(2)
 def full_like(
     x: Array,
     /,
@@ -132,6 +141,7 @@ def full_like(
     return _filled(fill_value, *_like(x, dtype, device))
 
 
+@remembered(1)
 def zeros_like(
     x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -139,6 +149,7 @@ def zeros_like(
     return _filled(0, *_like(x, dtype, device))
 
 
+@remembered(1)
 def ones_like(
     x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -148,13 +159,14 @@ def ones_like(
 
 def iota(length: int, device: Device) -> Array:
     """0, 1, 2 and so on, as int64."""
-    arguments.require_room((length,), dtypes.int64, device)
-    return new_array(device._backend.iota(length), device)
+    return primitives.progression(length, device)
 
 
 def _number(name: str, value: Any) -> Any:
     if type(value) is Array:
-        return interchange.to_scalar(value)
+        if value.ndim:
+            raise TypeError(f"{name} must be a number, not an array of shape {value.shape}")
+        return value.item()
     if isinstance(value, np.generic | np.ndarray) and not value.ndim:
         value = value.item()
     if not isinstance(value, int | float | complex):
@@ -167,6 +179,7 @@ def _wrapped(value: int) -> int:
     return (value + 2**63) % 2**64 - 2**63
 
 
+@remembered(0)
 def arange(
     start: float,
     /,
@@ -190,18 +203,22 @@ def arange(
     if not is_whole and not math.isfinite((end - first) / stride):
         raise ValueError(f"arange({first}, {end}, {stride}) has no finite length")
     length = max(0, -((first - end) // stride) if is_whole else math.ceil((end - first) / stride))
-    arguments.require_room((length,), dtype, home)
-    values = iota(length, home)
+    primitives.require_room((length,), dtype, home)
     if dtype.kind in "iu" and length:
         first, stride = int(first), int(first + stride) - int(first)
         for value in (first, first + (length - 1) * stride):
             arguments.as_scalar(value, dtype)
-        first, stride = _wrapped(first), _wrapped(stride)
+        exact, first, stride = dtypes.int64, _wrapped(first), _wrapped(stride)
     else:
-        first, stride = float(first), float(stride)
-    if stride != 1:
-        values = values * stride
-    return arguments.cast(values + first if first else values, dtype)
+        exact, first, stride = home._float, float(first), float(stride)
+    stages = [
+        primitives.with_number(home, name, arguments.as_scalar(number, exact))
+        for name, number, neutral in (("multiply", stride, 1), ("add", first, 0))
+        if number != neutral
+    ]
+    if dtype != (exact if stages else dtypes.int64):
+        stages.append(Convert(dtype))
+    return primitives.progression(length, home, *stages)
 
 
 def linspace(
@@ -223,10 +240,11 @@ def linspace(
     dtype = exact if dtype is None else as_dtype(dtype, home)
     intervals = max(1, num - 1 if endpoint else num)
     positions = arguments.cast(iota(num, home), exact)
-    if abs(last - first) <= float(np.finfo(exact).max):
+    # Near the ends of the range the span may overflow, or the last product by a rounding.
+    if abs(last / 2 - first / 2) <= _LARGEST[exact] / 4:
         values = positions * ((last - first) / intervals) + first
-    else:  # the span overflows although the ends may not
-        values = (positions * ((last / 2 - first / 2) / intervals) + first / 2) * 2
+    else:
+        values = (positions * ((last / 4 - first / 4) / intervals) + first / 4) * 4
     values[:1] = first
     if endpoint and num > 1:
         values[-1] = last
@@ -246,15 +264,14 @@ def eye(
 ) -> Array:
     """A matrix of zeros with ones on the diagonal that lies `k` above the main one."""
     x = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype=dtype, device=device)
-    diagonal = x._device._backend.diagonal(x._data, as_integer("k", k))
-    _fusion.assign(x, diagonal, x.dtype.type(1))
+    views.diagonal(x, as_integer("k", k))[...] = True
     return x
 
 
 def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
     """Coordinate grids from vectors. "xy" swaps the first two axes of the "ij" grids."""
     arguments.require_choice("indexing", indexing, ("xy", "ij"))
-    vectors = arguments.as_arrays(*arrays)
+    vectors = as_arrays(*arrays)
     if any(x.ndim != 1 for x in vectors):
         raise ValueError(f"meshgrid takes vectors, not shapes {[x.shape for x in vectors]}")
     axes = list(range(len(vectors)))
@@ -262,7 +279,7 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
         axes[:2] = axes[1::-1]
     shape = tuple(vectors[axis].size for axis in axes)
     return tuple(
-        _filled(x[(..., *(None,) * (len(shape) - 1 - axis))], shape, x.dtype, x._device)
+        _filled(x[(..., *(None,) * (len(shape) - 1 - axis))], shape, x.dtype, x.device)
         for x, axis in zip(vectors, axes, strict=True)
     )
 
@@ -273,8 +290,8 @@ def _triangle(x: Array, k: int, comparison: str) -> Array:
         raise ValueError(f"a triangle needs a matrix or a stack of them, not shape {x.shape}")
     rows, columns = x.shape[-2:]
     offset = max(-rows, min(as_integer("k", k), columns))
-    diagonal = iota(rows, x._device)[:, None] + offset
-    keep = dispatch.elementwise(comparison, iota(columns, x._device), diagonal)
+    diagonal = iota(rows, x.device)[:, None] + offset
+    keep = dispatch.elementwise(comparison, iota(columns, x.device), diagonal)
     return dispatch.where(keep, x, False)
 
 

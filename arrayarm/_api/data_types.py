@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._array import Array, Scalar
 from .._core import dtypes
-from .._core.dtypes import DType
-from .._device import CPU, DeviceLike, find_device
+from .._core.array import Array
+from .._core.dispatch import remembered
+from .._core.dtypes import DType, Scalar
 from . import dispatch, interchange
-from .arguments import as_array, as_dtype
+from .arguments import as_dtype
+from .devices import CPU, DeviceLike, find_device
+from .interchange import as_array
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +43,20 @@ def _dtype_of(value: Any) -> DType:
     return as_dtype(value.dtype if isinstance(value, (Array, np.ndarray, np.generic)) else value)
 
 
+@remembered(1)
 def astype(
     x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Array:
     """`x` as another dtype. With `copy=False`, `x` itself if nothing has to change."""
     x = as_array(x)
-    home = x._device if device is None else find_device(device)
+    home = x.device if device is None else find_device(device)
     return interchange.from_array(x, as_dtype(dtype, home), home, copy or None)
 
 
 def can_cast(from_: DType | Array, to: DType, /) -> bool:
     """Whether promoting the two gives `to`. For an array, its device must have that dtype."""
     source, target = _dtype_of(from_), as_dtype(to)
-    if type(from_) is Array and target not in from_._device._dtypes:
+    if type(from_) is Array and target not in from_.device._dtypes:
         return False
     return bool(np.can_cast(source, target))
 
@@ -105,8 +108,8 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DType) -> DType:
     types: list[DType | str] = []
     for value in arrays_and_dtypes:
         if type(value) is Array:
-            device = value._device
-            types.append(value._data.dtype)
+            device = value.device
+            types.append(value.dtype)
         else:
             types.append(dispatch.weak_kind(value) or _dtype_of(value))
     return dispatch.common_dtype(device, tuple(types))

@@ -1,20 +1,20 @@
-"""The way from an elementwise call to a backend: promotion, broadcasting and scalars."""
+"""The rules of an elementwise call: promotion, broadcasting and scalars."""
 
 import functools
 import operator as python_operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _fusion
-from .._array import Array, new_array
 from .._core import dtypes
+from .._core.array import Array
 from .._core.dtypes import DType
 from .._core.operations import OPS, Op
 from .._core.protocol import Shape
-from .._device import Device
-from . import arguments
+from . import arguments, primitives
+from .devices import Device
+from .interchange import as_array, as_arrays
 
 # Python's scalars adapt to an array's precision. NumPy's float64 and complex128 are among them.
 _WEAK_KINDS: dict[type, str] = {
@@ -35,29 +35,6 @@ _COMPARISONS = {
     "greater": python_operator.gt,
     "greater_equal": python_operator.ge,
 }
-_OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, list, tuple)
-
-
-def _result_dtype(op: Op, dtype: DType) -> DType:
-    if op.result == "bool":
-        return dtypes.bool_
-    return dtypes.real_of(dtype) if op.result == "real" else dtype
-
-
-# For each operation, the result of each dtype that needs no promotion and no look at the values.
-_DIRECT = {
-    name: {
-        dtype: _result_dtype(op, dtype)
-        for dtype in dtypes.ALL
-        if dtype.kind in op.kinds and not (name == "pow" and dtype.kind == "i")
-    }
-    for name, op in OPS.items()
-}
-
-
-def is_operand(value: object) -> bool:
-    """False for types such as Dask's and xarray's, whose own operators should take over."""
-    return isinstance(value, _OPERAND_TYPES)
 
 
 def weak_kind(value: object) -> str | None:
@@ -83,8 +60,8 @@ def common_dtype(device: Device, types: tuple[DType | str, ...]) -> DType:
 
 
 @functools.cache
-def _signature(op: Op, device: Device, types: tuple[DType | str, ...]) -> tuple[DType, DType]:
-    """The dtype that an operation computes in, and that of its result."""
+def _compute_dtype(op: Op, device: Device, types: tuple[DType | str, ...]) -> DType:
+    """The dtype that an operation computes in."""
     dtype = common_dtype(device, types)
     if op.kinds == "b":
         dtype = dtypes.bool_
@@ -96,7 +73,7 @@ def _signature(op: Op, device: Device, types: tuple[DType | str, ...]) -> tuple[
     if dtype.kind not in op.kinds:
         taken = [name for name, kinds in dtypes.KINDS.items() if kinds in tuple(op.kinds)]
         raise TypeError(f"{op.name} takes {', '.join(taken)} dtypes, not {dtype}: use astype")
-    return dtype, _result_dtype(op, dtype)
+    return dtype
 
 
 def gather_operands(
@@ -106,100 +83,51 @@ def gather_operands(
     device = None
     for value in values:
         if type(value) is Array:
-            device = value._device
+            device = value.device
             break
     operands, shapes = [], []
     types: list[DType | str] = []
     for value in values:
         if type(value) is Array or not isinstance(value, (int, float, complex, np.generic)):
-            value = arguments.as_array(value, device)
-            device = device or value._device
-            if value._device is not device:
-                arguments.require_same_device(device, value._device)
-            shapes.append(value._data.shape)
-            types.append(value._data.dtype)
+            value = as_array(value, device)
+            device = device or value.device
+            if value.device is not device:
+                arguments.require_same_device(device, value.device)
+            shapes.append(value.shape)
+            types.append(value.dtype)
         else:
             types.append(weak_kind(value) or arguments.as_dtype(value.dtype))  # type: ignore[union-attr]
         operands.append(value)
     if device is None:
-        return gather_operands([arguments.as_array(values[0]), *values[1:]])
+        return gather_operands([as_array(values[0]), *values[1:]])
     return operands, device, arguments.broadcast_together(shapes), tuple(types)
 
 
-def _with_scalars(operands: list[Any], dtype: DType) -> list[_fusion.Operand]:
-    return [x if type(x) is Array else arguments.as_scalar(x, dtype) for x in operands]
+def _prepared(operands: list[Any], dtype: DType) -> list[primitives.Operand]:
+    """Numbers as `dtype`. The primitive casts arrays, but to bool that is a test of its own."""
+    values = [x if type(x) is Array else arguments.as_scalar(x, dtype) for x in operands]
+    if dtype.kind == "b":
+        return [arguments.cast(x, dtype) if isinstance(x, Array) else x for x in values]
+    return values
 
 
 def elementwise(name: str, *values: Any) -> Array:
     """The operation `name` of `OPS` on arrays and scalars."""
-    op = OPS[name]
-    x = values[0]
-    if type(x) is Array and len(values) == 1:
-        data, device = x._data, x._device
-        result = _DIRECT[name].get(data.dtype)
-        if result is not None and data.size < device._backend.fusion_threshold:
-            computed = device._backend.apply(op, (data,), data.dtype, result, data.shape)
-            return new_array(computed, device)
     operands, device, shape, types = gather_operands(values)
-    dtype, result = _signature(op, device, types)
-    if name in _COMPARISONS:
-        if (exact := _compare_integers(name, operands, dtype)) is not None:
-            return exact
-    elif name == "pow":
-        if type(operands[1]) in (int, float) and operands[1] == 2 and dtype.kind != "c":
-            op, operands = OPS["square"], operands[:1]
-        else:
-            _require_whole_power(operands[1], dtype)
-    arguments.require_room(shape, result, device)
-    return _fusion.apply(device, op, _with_scalars(operands, dtype), dtype, result, shape)
-
-
-def operator(name: str, left: Any, right: Any) -> Array:
-    """A binary operator. Small arrays of one dtype and shape take the shortest way."""
-    if type(left) is Array and type(right) is Array:
-        first, second, device = left._data, right._data, left._device
-        dtype, backend = first.dtype, device._backend
-        if (
-            second.dtype is dtype
-            and second.shape == first.shape
-            and right._device is device
-            and 0 < first.size < backend.fusion_threshold
-            and (result := _DIRECT[name].get(dtype)) is not None
-        ):
-            return new_array(backend.apply_pair(OPS[name], first, second, result), device)
-    elif (quick := _with_number(name, left, right)) is not None:
-        return quick
-    elif not (is_operand(left) and is_operand(right)):
-        return NotImplemented  # type: ignore[no-any-return]
-    return elementwise(name, left, right)
-
-
-def _with_number(name: str, left: Any, right: Any) -> Array | None:
-    """The shortest way for a small floating array and a Python number, or None for others."""
-    x, number = (left, right) if type(left) is Array else (right, left)
-    if type(x) is not Array or type(number) not in (int, float) or name == "pow":
-        return None
-    data, backend = x._data, x._device._backend
-    dtype = data.dtype
-    result = _DIRECT[name].get(dtype)
-    if result is None or dtype.kind != "f" or data.size >= backend.fusion_threshold:
-        return None
-    scalar = arguments.as_scalar(number, dtype)
-    operands = (data, scalar) if x is left else (scalar, data)
-    return new_array(backend.apply(OPS[name], operands, dtype, result, data.shape), x._device)
+    dtype = _compute_dtype(OPS[name], device, types)
+    if name in _COMPARISONS and (exact := _compare_integers(name, operands, dtype)) is not None:
+        return exact
+    check = _exponent_check(name, operands, dtype)
+    return primitives.apply(device, OPS[name], _prepared(operands, dtype), dtype, shape, check)
 
 
 def in_place(name: str, x: Array, value: Any) -> Array:
     """An operator such as `+=`, which may change neither the shape nor the kind of `x`."""
-    if not is_operand(value):
-        return NotImplemented  # type: ignore[no-any-return]
     operands, device, shape, types = gather_operands((x, value))
-    dtype, _ = _signature(OPS[name], device, types)
+    dtype = _compute_dtype(OPS[name], device, types)
     require_fit_in_place(x, shape, dtype)
-    if name == "pow":
-        _require_whole_power(operands[1], dtype)
-    _fusion.update(x, OPS[name], _with_scalars(operands, dtype)[1], dtype)
-    return x
+    check = _exponent_check(name, operands, dtype)
+    return primitives.update(x, OPS[name], _prepared(operands, dtype)[1], dtype, check)
 
 
 def require_fit_in_place(x: Array, shape: Shape, dtype: DType) -> None:
@@ -212,21 +140,28 @@ def require_fit_in_place(x: Array, shape: Shape, dtype: DType) -> None:
 def where(condition: Any, x1: Any, x2: Any) -> Array:
     operands, device, shape, types = gather_operands((condition, x1, x2))
     dtype = common_dtype(device, types[1:])
-    mask = arguments.cast(arguments.as_array(operands[0], device), dtypes.bool_)
-    arguments.require_room(shape, dtype, device)
-    choices = _with_scalars(operands[1:], dtype)
-    return _fusion.apply(device, OPS["where"], (mask, *choices), dtype, dtype, shape)
+    mask = arguments.cast(as_array(operands[0], device), dtypes.bool_)
+    return primitives.apply(
+        device, OPS["where"], (mask, *_prepared(operands[1:], dtype)), dtype, shape
+    )
 
 
-def _require_whole_power(exponent: Any, dtype: DType) -> None:
-    if dtype.kind != "i" or (type(exponent) is Array and exponent.dtype.kind != "i"):
-        return
-    negative = exponent < 0
-    if type(negative) is Array:
-        axes = arguments.ALL_AXES[negative.ndim]
-        found = _fusion.reduce("any", negative, axes, dtypes.bool_, 0.0)
-        negative = new_array(found, negative._device)
-    if negative:
+def _exponent_check(name: str, operands: list[Any], dtype: DType) -> Callable[[Any], None] | None:
+    """For a power of signed integers, the check that its primitive makes of an array exponent."""
+    if name != "pow" or dtype.kind != "i":
+        return None
+    if type(operands[1]) is not Array:
+        _require_whole_power(operands[1])
+    return _require_whole_power
+
+
+def _require_whole_power(exponent: Any) -> None:
+    if type(exponent) is Array:
+        if exponent.dtype.kind != "i" or not exponent.size:
+            return
+        axes, dtype = arguments.ALL_AXES[exponent.ndim], exponent.dtype
+        exponent = int(primitives.reduce("min", exponent, dtype, axes, False, dtype, 0.0))
+    if exponent < 0:
         raise ValueError("an integer cannot be raised to a negative power: cast it to a float")
 
 
@@ -241,7 +176,7 @@ def _compare_integers(name: str, operands: list[Any], dtype: DType) -> Array | N
                     outcome = _COMPARISONS[name](*((0, value) if position else (value, 0)))
                     return elementwise("equal" if outcome else "not_equal", x, x)
     elif {getattr(x, "dtype", dtype).kind for x in operands} == {"i", "u"}:
-        left, right = arguments.as_arrays(*operands)
+        left, right = as_arrays(*operands)
         is_left_signed = left.dtype.kind == "i"
         outcome = _COMPARISONS[name](*((-1, 0) if is_left_signed else (0, -1)))
         unsigned = [arguments.cast(x, dtypes.uint64) for x in (left, right)]

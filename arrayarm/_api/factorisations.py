@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .._array import Array, new_array
-from . import arguments
-from .arguments import as_array, cast, floating
+from .._core.array import Array
+from . import arguments, primitives
+from .arguments import cast, floating
 from .creation import eye
 from .elementwise import conj
+from .interchange import as_array, as_arrays
 from .manipulation import broadcast_to
 from .searching import count_nonzero, where
 
@@ -64,41 +65,43 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     x = matrices("cholesky", x, square=True)
     if upper:
         return _adjoint(cholesky(_adjoint(x)))
-    return new_array(x._device._backend.cholesky(x._computed()), x._device)
+    return primitives.cholesky(x)
 
 
 def solve(x1: Array, x2: Array, /) -> Array:
     """The `x` for which `x1 @ x == x2`, where `x2` is a vector or a stack of matrices."""
-    a, b = arguments.as_arrays(x1, x2)
+    a, b = as_arrays(x1, x2)
     require_matrices("solve", a, square=True)
     if b.ndim == 0 or b.shape[-2 if b.ndim > 1 else 0] != a.shape[-1]:
         raise ValueError(f"a right side of shape {b.shape} does not fit shape {a.shape}")
-    if b.ndim == 1:
-        return solve(a, b[:, None])[..., 0]
-    dtype = arguments.promote(a._device, floating(a).dtype, b.dtype)
-    stack = arguments.broadcast_together((a.shape[:-2], b.shape[:-2]))
-    arguments.require_room(stack + b.shape[-2:], dtype, a._device)
-    a, b = (broadcast_to(cast(x, dtype), stack + x.shape[-2:]) for x in (a, b))
-    return new_array(a._device._backend.solve(a._computed(), b._computed()), a._device)
+    sides = b[:, None] if b.ndim == 1 else b
+    dtype = arguments.floating_dtype(a)
+    if b.dtype is not dtype:
+        dtype = arguments.promote(a.device, dtype, b.dtype)
+    if a.ndim > 2 or b.ndim > 2:
+        stack = arguments.broadcast_together((a.shape[:-2], sides.shape[:-2]))
+        primitives.require_room(stack + sides.shape[-2:], dtype, a.device)
+        a, sides = (broadcast_to(cast(x, dtype), stack + x.shape[-2:]) for x in (a, sides))
+    solution = primitives.solve(a, sides, dtype)
+    return solution[..., 0] if b.ndim == 1 else solution
 
 
 def inv(x: Array, /) -> Array:
     """The inverse."""
     x = matrices("inv", x, square=True)
-    return solve(x, eye(x.shape[-1], dtype=x.dtype, device=x._device))
+    return solve(x, eye(x.shape[-1], dtype=x.dtype, device=x.device))
 
 
 def det(x: Array, /) -> Array:
     """The determinant."""
     x = matrices("det", x, square=True)
-    return new_array(x._device._backend.det(x._computed()), x._device)
+    return primitives.det(x)
 
 
 def slogdet(x: Array, /) -> SlogdetResult:
     """The determinant's sign and the logarithm of its magnitude, which cannot overflow."""
     x = matrices("slogdet", x, square=True)
-    parts = x._device._backend.slogdet(x._computed())
-    return SlogdetResult(*(new_array(part, x._device) for part in parts))
+    return SlogdetResult(*primitives.slogdet(x))
 
 
 def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
@@ -106,35 +109,32 @@ def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRRe
     arguments.require_choice("mode", mode, ("reduced", "complete"))
     x = matrices("qr", x)
     if mode == "complete":
-        arguments.require_room((*x.shape[:-1], x.shape[-2]), x.dtype, x._device)
-    parts = x._device._backend.qr(x._computed(), mode == "complete")
-    return QRResult(*(new_array(part, x._device) for part in parts))
+        primitives.require_room((*x.shape[:-1], x.shape[-2]), x.dtype, x.device)
+    return QRResult(*primitives.qr(x, mode == "complete"))
 
 
 def eigh(x: Array, /) -> EighResult:
     """Ascending eigenvalues, and eigenvectors as columns, from a Hermitian lower triangle."""
     x = matrices("eigh", x, square=True)
-    parts = x._device._backend.eigh(x._computed(), True)
-    return EighResult(*(new_array(part, x._device) for part in parts))
+    return EighResult(*primitives.eigh(x, True))
 
 
 def eigvalsh(x: Array, /) -> Array:
     """The eigenvalues of `eigh`."""
     x = matrices("eigvalsh", x, square=True)
-    return new_array(x._device._backend.eigh(x._computed(), False)[0], x._device)
+    return primitives.eigh(x, False)[0]
 
 
 def eig(x: Array, /) -> EigResult:
     """Complex eigenvalues, in no particular order, and right eigenvectors as columns."""
     x = matrices("eig", x, square=True)
-    parts = x._device._backend.eig(x._computed(), True)
-    return EigResult(*(new_array(part, x._device) for part in parts))
+    return EigResult(*primitives.eig(x, True))
 
 
 def eigvals(x: Array, /) -> Array:
     """The eigenvalues of `eig`."""
     x = matrices("eigvals", x, square=True)
-    return new_array(x._device._backend.eig(x._computed(), False)[0], x._device)
+    return primitives.eig(x, False)[0]
 
 
 def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
@@ -142,22 +142,21 @@ def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
     x = matrices("svd", x)
     if full_matrices:
         side = max(x.shape[-2:])
-        arguments.require_room((*x.shape[:-2], side, side), x.dtype, x._device)
-    parts = x._device._backend.svd(x._computed(), bool(full_matrices))
-    return SVDResult(*(new_array(part, x._device) for part in parts))
+        primitives.require_room((*x.shape[:-2], side, side), x.dtype, x.device)
+    return SVDResult(*primitives.svd(x, bool(full_matrices)))
 
 
 def svdvals(x: Array, /) -> Array:
     """The singular values, in descending order."""
     x = matrices("svdvals", x)
-    return new_array(x._device._backend.svdvals(x._computed()), x._device)
+    return primitives.svdvals(x)
 
 
 def _is_significant(x: Array, values: Array, rtol: float | Array | None) -> Array:
     if rtol is None:
         rtol = max(x.shape[-2:]) * float(np.finfo(values.dtype).eps)
     elif not isinstance(rtol, int | float):
-        rtol = as_array(rtol, x._device)[..., None]
+        rtol = as_array(rtol, x.device)[..., None]
     return values > values[..., :1] * rtol
 
 

@@ -6,23 +6,24 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
-from .._array import Array, new_array
 from .._core import dtypes
+from .._core.array import Array
 from .._core.dtypes import DType
-from .._device import DeviceLike, device_or_default
-from . import arguments
-from .arguments import as_array, as_axis, as_integer, as_integers, cast, floating
+from .._core.protocol import Norm
+from . import arguments, primitives
+from .arguments import as_axis, as_integer, as_integers, cast, floating
 from .creation import iota, zeros
+from .devices import DeviceLike, device_or_default
 from .elementwise import conj, real
+from .interchange import as_array
 from .manipulation import along, concat, roll
 from .searching import where
 
-Norm = Literal["backward", "ortho", "forward"]
 Ints = Sequence[int] | None
 
 _OPPOSITE: dict[str, Norm] = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+_NORMS = tuple(_OPPOSITE)
 
 
 def _length(n: int | None, default: int) -> int:
@@ -33,7 +34,7 @@ def _length(n: int | None, default: int) -> int:
 
 
 def _scale(norm: Norm, length: int, inverse: bool) -> float:
-    arguments.require_choice("norm", norm, tuple(_OPPOSITE))
+    arguments.require_choice("norm", norm, _NORMS)
     if norm == "ortho":
         return 1 / math.sqrt(length)
     return 1 / length if (norm == "backward") == inverse else 1.0
@@ -42,7 +43,7 @@ def _scale(norm: Norm, length: int, inverse: bool) -> float:
 def _resized(x: Array, axis: int, length: int) -> Array:
     if x.shape[axis] >= length:
         return x if x.shape[axis] == length else x[along(axis, slice(length))]
-    padded = zeros((*x.shape[:axis], length, *x.shape[axis + 1 :]), dtype=x.dtype, device=x._device)
+    padded = zeros((*x.shape[:axis], length, *x.shape[axis + 1 :]), dtype=x.dtype, device=x.device)
     padded[along(axis, slice(x.shape[axis]))] = x
     return padded
 
@@ -57,8 +58,7 @@ def _transform(x: Array, n: int | None, axis: int, norm: Norm, inverse: bool) ->
     axis = as_axis(axis, x.ndim)
     length = _length(n, x.shape[axis])
     scale = _scale(norm, length, inverse)
-    data = _resized(x, axis, length)._computed()
-    return new_array(x._device._backend.fft(data, axis, inverse, scale), x._device)
+    return primitives.fft(_resized(x, axis, length), axis, inverse, scale)
 
 
 def fft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
@@ -78,9 +78,9 @@ def rfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "bac
         raise TypeError(f"this transform takes real input, not {x.dtype}: use fft")
     axis = as_axis(axis, x.ndim)
     length = _length(n, x.shape[axis])
-    arguments.require_choice("norm", norm, tuple(_OPPOSITE))
+    arguments.require_choice("norm", norm, _NORMS)
     x = _resized(x, axis, length)
-    if (spectrum := arguments.shortcut("rfft", x, axis, norm)) is not None:
+    if (spectrum := primitives.rfft(x, axis, norm)) is not None:
         return spectrum
     return +fft(x, axis=axis, norm=norm)[along(axis, slice(length // 2 + 1))]
 
@@ -90,9 +90,9 @@ def irfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "ba
     x = _complex(x)
     axis = as_axis(axis, x.ndim)
     length = _length(n, 2 * (x.shape[axis] - 1))
-    arguments.require_choice("norm", norm, tuple(_OPPOSITE))
+    arguments.require_choice("norm", norm, _NORMS)
     half = _resized(x, axis, length // 2 + 1)
-    if (signal := arguments.shortcut("irfft", half, length, axis, norm)) is not None:
+    if (signal := primitives.irfft(half, length, axis, norm)) is not None:
         return signal
     mirrored = conj(half[along(axis, slice((length - 1) // 2, 0, -1))])
     spectrum = concat([half, mirrored], axis=axis)
@@ -169,7 +169,7 @@ def irfftn(x: Array, /, *, s: Ints = None, axes: Ints = None, norm: Norm = "back
 
 
 def _frequencies(cycles: Array, span: float, dtype: DType | None) -> Array:
-    device = cycles._device
+    device = cycles.device
     dtype = device._float if dtype is None else arguments.as_dtype(dtype, device)
     if dtype.kind != "f":
         raise ValueError(f"frequencies have a real floating dtype, not {dtype}")

@@ -1,17 +1,18 @@
 """Indexing functions."""
 
-from .._array import Array
+from .._core.array import Array
 from .._core.dtypes import int64
 from . import subscript
-from .arguments import as_array, as_axis, cast
+from .arguments import as_axis, cast
 from .creation import asarray, iota
+from .interchange import as_array
 
 _WHOLE = slice(None)
 
 
 def _indices_for(x: Array, indices: Array) -> Array:
     if type(indices) is not Array:
-        indices = asarray(indices, device=x._device)
+        indices = asarray(indices, device=x.device)
         if indices.size == 0:  # an empty list has no dtype of its own
             return cast(indices, int64)
     return subscript.as_indices(indices)
@@ -37,7 +38,7 @@ def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
         tuple(
             indices
             if other == position
-            else iota(length, x._device)[(..., *(None,) * (x.ndim - 1 - other))]
+            else iota(length, x.device)[(..., *(None,) * (x.ndim - 1 - other))]
             for other, length in enumerate(x.shape)
         )
     ]

@@ -2,9 +2,9 @@
 
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._device import Device, DeviceLike, all_devices, device_or_default
 from .arguments import MAX_DIMENSIONS
 from .data_types import isdtype
+from .devices import Device, DeviceLike, all_devices, device_or_default
 
 
 class Info:
@@ -42,8 +42,8 @@ class Info:
         """The dtypes that a device has, by name."""
         return {
             dtype.name: dtype
-            for dtype in device_or_default(device)._backend.dtypes
-            if kind is None or isdtype(dtype, kind)
+            for dtype in dtypes.ALL
+            if dtype in device_or_default(device)._dtypes and (kind is None or isdtype(dtype, kind))
         }
 
 

@@ -1,4 +1,4 @@
-"""Data on its way in and out: NumPy, Python objects, DLPack and other devices."""
+"""Data on its way in: from Python's objects, NumPy, DLPack and other devices."""
 
 import numbers
 import sys
@@ -6,67 +6,84 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dlpack, _fusion, _storage
-from .._array import Array, new_array
 from .._core import dtypes
+from .._core.array import Array
 from .._core.dtypes import DType
 from .._core.protocol import HostArray
 from .._core.quiet import quiet
-from .._device import CPU, Device
-from . import arguments
+from .._core.structure import Join
+from . import arguments, primitives
+from .devices import CPU, Device, device_or_default
 
 DLPACK_CPU = (1, 0)
+_DTYPES_OF_NUMBERS = (dtypes.bool_, dtypes.int64, dtypes.float64, dtypes.complex128)
+
+
+def as_array(x: Any, device: Device | None = None) -> Array:
+    """An array argument. NumPy's arrays are on the cpu; other data goes to `device`."""
+    if type(x) is Array:
+        return x
+    if isinstance(x, np.ndarray) and (x.ndim or device is None):
+        return from_object(x, None, CPU, None)
+    return from_object(x, None, device_or_default(device), None)
+
+
+def as_arrays(*operands: Any) -> list[Array]:
+    """Array arguments that must share a device."""
+    home = None
+    for x in operands:
+        if type(x) is Array:
+            home = x.device
+            break
+    arrays = [x if type(x) is Array else as_array(x, home) for x in operands]
+    for x in arrays:
+        if x.device is not arrays[0].device:
+            arguments.require_same_device(arrays[0].device, x.device)
+    return arrays
 
 
 def move(x: Array, device: Device) -> Array:
-    if x._device is device:
+    if x.device is device:
         return x
     arguments.as_dtype(x.dtype, device)
-    arguments.require_room(x.shape, x.dtype, device)
-    return new_array(device._backend.from_host(x._device._backend.to_host(x._computed())), device)
+    primitives.require_room(x.shape, x.dtype, device)
+    return primitives.move(x, device)
 
 
 def from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Array:
-    if dtype == x.dtype and device is x._device:
-        return _fusion.copy(x) if copy else x
+    if dtype == x.dtype and device is x.device:
+        return primitives.copy(x) if copy else x
     if copy is False:
         raise ValueError(
-            f"going from {x.dtype} on {x._device} to {dtype} on {device} needs a copy,"
+            f"going from {x.dtype} on {x.device} to {dtype} on {device} needs a copy,"
             " which copy=False forbids"
         )
-    if dtype in x._device._dtypes:
+    if dtype in x.device._dtypes:
         return move(arguments.cast(x, dtype), device)
     return arguments.cast(move(x, device), dtype)
 
 
-def _is_plain(host: HostArray) -> bool:
-    """Whether kernels can read the memory as it lies."""
-    flags = host.flags
-    return flags.aligned and (
-        flags.forc or all(stride % host.itemsize == 0 for stride in host.strides)
-    )
-
-
 def from_numpy(host: HostArray, dtype: DType, device: Device, copy: bool | None) -> Array:
     """An array with the values of `host`; on the cpu, with its memory too where that can be."""
-    is_usable = host.dtype == dtype and _is_plain(host)
-    if is_usable and host.dtype is not dtype:  # fast paths compare dtypes by identity
-        host = host.view(dtype)
-    if is_usable and device is CPU and not copy:
-        data, storage = _storage.borrow(host)
-        return new_array(data, CPU, storage)
+    if device is CPU and not copy and (shared := primitives.borrow(host, dtype)) is not None:
+        return shared
     if copy is False:
         raise ValueError(
             f"making an aligned {dtype} array on {device} from this {host.dtype.str} data needs a"
             " copy, which copy=False forbids"
         )
     arguments.require_castable(host.dtype, dtype)
-    arguments.require_room(host.shape, dtype, device)
-    if device is CPU or not is_usable:
-        converted = CPU._backend.empty(host.shape, dtype)
-        quiet().run(np.copyto, converted, host, "unsafe")
-        host = converted
-    return new_array(device._backend.from_host(host), device)
+    primitives.require_room(host.shape, dtype, device)
+    # Our own casts do what they can, so that a value which does not fit has one outcome.
+    own = host.dtype.newbyteorder("=")
+    if own not in dtypes.CODES:
+        own = dtypes.float32 if own == np.float16 else dtype
+    if (x := primitives.borrow(host, own)) is None:
+        x = primitives.borrow(quiet().run(np.array, host, own), own)
+        assert x is not None
+    if device is CPU or own != dtype:
+        x = primitives.convert(x, dtype)
+    return move(x, device)
 
 
 def _first_array(obj: Any) -> Array | None:
@@ -89,14 +106,31 @@ def _holds(obj: Any, kind: type) -> bool:
     )
 
 
-def _from_nested_arrays(obj: Any, dtype: DType | None, device: Device) -> Array:
-    from .manipulation import stack
+def promoted(parts: list[Array]) -> list[Array]:
+    """The arrays, of one device, in the dtype that they promote to."""
+    if not parts:
+        raise ValueError("there must be at least one array to join")
+    dtype = arguments.promote(parts[0].device, *{x.dtype for x in parts})
+    return [arguments.cast(x, dtype) for x in parts]
 
+
+def stack(arrays: list[Array], axis: int) -> Array:
+    parts = promoted(arrays)
+    shape = parts[0].shape
+    for x in parts:
+        if x.shape != shape:
+            raise ValueError(f"stack needs equal shapes, not {shape} and {x.shape}")
+    arguments.as_axis(axis, len(shape) + 1)
+    arguments.require_dimensions(len(shape) + 1)
+    return Join(arguments.as_integer("axis", axis), True)(parts)
+
+
+def _from_nested_arrays(obj: Any, dtype: DType | None, device: Device) -> Array:
     if type(obj) is Array:
         return from_array(obj, obj.dtype if dtype is None else dtype, device, None)
     if _first_array(obj) is None:
         return from_object(obj, dtype, device, None)
-    return stack([_from_nested_arrays(item, dtype, device) for item in obj])
+    return stack([_from_nested_arrays(item, dtype, device) for item in obj], 0)
 
 
 def _require_numbers(host: HostArray, dtype: DType | None) -> None:
@@ -129,6 +163,10 @@ def from_object(
     is_python = isinstance(obj, (int, float, complex, list, tuple, range, np.generic))
     if is_python and copy is False:
         raise ValueError(f"a {type(obj).__name__} has to be copied, which copy=False forbids")
+    if is_python and device is CPU:
+        choices = _DTYPES_OF_NUMBERS if dtype is None else (dtype,) * len(_DTYPES_OF_NUMBERS)
+        if (x := primitives.from_numbers(obj, choices)) is not None:
+            return x
     masked = sys.modules.get("numpy.ma")
     if masked is not None and _holds(obj, masked.MaskedArray):
         raise TypeError("a masked array would lose its mask: pass x.filled(value) instead")
@@ -137,63 +175,22 @@ def from_object(
     except TypeError:
         if (inner := _first_array(obj)) is None:
             raise
-        return _from_nested_arrays(obj, dtype, device if chosen else inner._device)
+        return _from_nested_arrays(obj, dtype, device if chosen else inner.device)
     _require_numbers(host, dtype)
     if dtype is None:
         dtype = _inferred_dtype(host, device)
     elif is_python and dtype.kind in "iu" and host.dtype != dtype:
         arguments.require_castable(host.dtype, dtype)
         host = quiet().run(np.asarray, obj, dtype)  # exact, and refuses what does not fit
-    if is_python and device is CPU and host.dtype is dtype:
-        return new_array(host, CPU)
-    return from_numpy(host, dtype, device, copy)
-
-
-def to_numpy(x: Array, dtype: DType | None, copy: bool | None) -> HostArray:
-    if x._device is not CPU:
-        raise TypeError(
-            f"this array is on {x._device}, and is not copied to the host unasked:"
-            " use np.asarray(x.to_device('cpu'))"
-        )
-    if copy:
-        return np.array(x._computed(), dtype)
-    return np.asarray(_storage.lend(x._computed(), x._storage), dtype, copy=copy)
-
-
-def to_scalar(x: Array) -> Any:
-    if x._data.ndim:
-        raise TypeError(f"only a 0-d array converts to a Python scalar, not shape {x.shape}")
-    return x._device._backend.to_host(x._computed()).item()
-
-
-def to_dlpack(
-    x: Array,
-    stream: Any,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
-) -> Any:
-    if stream is not None:
-        raise ValueError("each device has one queue, so stream must be None")
-    home = x.__dlpack_device__()
-    wanted = home if dl_device is None else tuple(getattr(n, "value", n) for n in dl_device)
-    if wanted not in (home, DLPACK_CPU):
-        raise BufferError(f"an array on {x._device} cannot be exported to DLPack device {wanted}")
-    if wanted != home and copy is False:
-        raise BufferError(f"leaving {x._device} for the host needs a copy: drop copy=False")
-    if wanted != home:
-        x, copy = move(x, CPU), True
-    elif copy:
-        x = _fusion.copy(x)
-    return _dlpack.export(x, max_version, is_copy=bool(copy))
+    return from_numpy(host, dtype, device, None if is_python else copy)
 
 
 def from_dlpack(obj: Any, device: Device | None, copy: bool | None) -> Array:
     if type(obj) is Array:
-        if copy is False and device not in (None, obj._device):
-            raise BufferError(f"going from {obj._device} to {device} needs a copy: drop copy=False")
-        x = from_array(obj, obj.dtype, device or obj._device, copy)
-        return x._view(x._computed())
+        if copy is False and device not in (None, obj.device):
+            raise BufferError(f"going from {obj.device} to {device} needs a copy: drop copy=False")
+        x = from_array(obj, obj.dtype, device or obj.device, copy)
+        return x[...]
     if not hasattr(obj, "__dlpack__"):
         raise AttributeError(f"{type(obj).__name__} has no __dlpack__ method: use asarray")
     if obj.__dlpack_device__()[0] == DLPACK_CPU[0]:

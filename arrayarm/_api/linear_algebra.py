@@ -1,76 +1,59 @@
 """The linear algebra functions of the main namespace. Every product goes through one primitive."""
 
-import functools
 import math
 from collections.abc import Sequence
 
-from .. import _fusion
-from .._array import Array, new_array
 from .._core import dtypes
+from .._core.along import Product
+from .._core.array import Array
+from .._core.dispatch import remembered
 from .._core.protocol import Shape
-from . import arguments, dispatch
-from .arguments import as_array, as_arrays, cast
+from .._core.structure import Permute
+from . import arguments, dispatch, primitives
+from .interchange import as_array, as_arrays
 from .manipulation import moveaxis, permute_dims, reshape
 
-CACHED_SHAPES = 512
-_WHOLE = slice(None)
 
-
+@remembered(1)
 def matrix_transpose(x: Array, /) -> Array:
     """A view with the last two axes swapped."""
     x = as_array(x)
     ndim = x.ndim
     if ndim < 2:
         raise ValueError(f"a transpose needs a matrix or a stack of them, not shape {x.shape}")
-    order = (*range(ndim - 2), ndim - 1, ndim - 2)
-    return x._view(x._device._backend.permute(x._computed(), order))
+    return Permute((*range(ndim - 2), ndim - 1, ndim - 2))(x)
 
 
+@remembered(2)
 def matmul(x1: Array, x2: Array, /) -> Array:
     """The matrix product, over stacks that broadcast. A vector acts as a row, or as a column."""
-    if type(x1) is not Array or type(x2) is not Array or x1._device is not x2._device:
-        x1, x2 = as_arrays(x1, x2)
-    device, dtype = x1._device, x1._data.dtype
-    left, right = x1._data.shape, x2._data.shape
-    shape, size = _product_shape(left, right)
-    if x2._data.dtype is not dtype or dtype is dtypes.bool_:
-        dtype = arguments.promote(device, dtype, x2.dtype)
-        if dtype.kind == "b":
-            return matmul(cast(x1, dtypes.int64), cast(x2, dtypes.int64)) != 0
-        x1, x2 = cast(x1, dtype), cast(x2, dtype)
-    backend = device._backend
-    if not 0 < size * dtype.itemsize <= backend.max_bytes:
-        arguments.require_room(shape, dtype, device)
-    a, b = x1._computed(), x2._computed()
-    if len(left) > 1 < len(right):
-        return new_array(backend.matmul(a, b), device)
-    a = backend.index(a, (None,)) if len(left) == 1 else a
-    b = backend.index(b, (_WHOLE, None)) if len(right) == 1 else b
-    return new_array(backend.reshape(backend.matmul(a, b), shape), device)
+    x1, x2 = as_arrays(x1, x2)
+    _require_product(x1.shape, x2.shape)
+    return _multiply(x1, x2, of_vectors=False)
 
 
-@functools.lru_cache(CACHED_SHAPES)
-def _product_shape(left: Shape, right: Shape) -> tuple[Shape, int]:
-    """The shape of a product, and its size."""
+def _multiply(a: Array, b: Array, of_vectors: bool) -> Array:
+    dtype = arguments.promote(a.device, a.dtype, b.dtype)
+    if dtype.kind == "b":
+        return Product(dtypes.int64, of_vectors)(a, b) != 0
+    return Product(dtype, of_vectors)(a, b)
+
+
+def _require_product(left: Shape, right: Shape) -> None:
     if not left or not right:
         raise ValueError("matmul takes no 0-d operands: use * to multiply by a scalar")
     if left[-1] != right[-2 if len(right) > 1 else 0]:
         raise ValueError(f"shapes {left} and {right} do not share the length that matmul sums over")
     try:
-        stack = arguments.broadcast_together((left[:-2], right[:-2]))
+        arguments.broadcast_together((left[:-2], right[:-2]))
     except ValueError:
         raise ValueError(f"the stacks of shapes {left} and {right} do not broadcast") from None
-    shape = stack + left[-2:-1] + (right[-1:] if len(right) > 1 else ())
-    return shape, math.prod(shape)
 
 
 def matmul_in_place(x: Array, other: Array) -> Array:
-    if not dispatch.is_operand(other):
-        return NotImplemented  # type: ignore[no-any-return]
     product = matmul(x, other)
     dispatch.require_fit_in_place(x, product.shape, product.dtype)
-    _fusion.assign(x, _fusion.begin_write(x), product)
-    return x
+    return primitives.assign(x, product)
 
 
 def tensordot(
@@ -106,10 +89,11 @@ def vectors_last(name: str, x1: Array, x2: Array, axis: int) -> tuple[Array, Arr
     return a, b
 
 
+@remembered(2)
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     """The dot products of vectors along an axis, with `x1` conjugated. Other axes broadcast."""
     a, b = vectors_last("vecdot", x1, x2, axis)
     if a.dtype.kind == "c":
         a = dispatch.elementwise("conj", a)
-    product = matmul(a[..., None, :], b[..., None])
-    return reshape(product, product.shape[:-2])
+    _require_product((*a.shape[:-1], 1, 1), (*b.shape[:-1], 1, 1))
+    return _multiply(a, b, of_vectors=True)

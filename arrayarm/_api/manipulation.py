@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from .. import _fusion
-from .._array import Array, new_array
-from .._core import dtypes
+from .._core import dtypes, views
+from .._core.array import Array
+from .._core.dispatch import remembered
+from .._core.errors import require_addressable
 from .._core.protocol import Shape
-from . import arguments
-from .arguments import as_array, as_arrays, as_axes, as_axis, as_integers, as_ordered_axes
+from .._core.structure import Index, Join, Permute, Reshape
+from . import arguments, interchange, primitives
+from .arguments import as_axes, as_axis, as_integers, as_ordered_axes
+from .interchange import as_array, as_arrays
 
 _WHOLE = slice(None)
 
@@ -27,8 +30,8 @@ def broadcast_to(x: Array, /, shape: tuple[int, ...]) -> Array:
     """A read-only view of `x` repeated to fill `shape`."""
     x, shape = as_array(x), arguments.as_shape(shape)
     arguments.require_broadcastable(x.shape, shape)
-    arguments.require_addressable(shape, x.dtype)
-    return x._view(x._device._backend.broadcast(x._computed(), shape))
+    require_addressable(shape, x.dtype)
+    return views.broadcast(x, shape)
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
@@ -50,35 +53,34 @@ def _resolve_shape(requested: Shape, size: int) -> Shape:
     return requested
 
 
+@remembered(2)
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
     """The elements of `x`, in row-major order, in a new shape. One length may be -1."""
     x = as_array(x)
-    shape = _resolve_shape(as_integers("shape", shape), x._data.size)
+    requested = as_integers("shape", shape)
+    shape = _resolve_shape(requested, x.size)
     if 0 in shape:
-        arguments.require_addressable(shape, x.dtype)
-    backend = x._device._backend
-    if not copy:
-        view = backend.reshape(x._computed(), shape)
-        if view is not None:
-            return x._view(view)
-        if copy is not None:
-            raise ValueError(f"this layout needs a copy to take shape {shape}: drop copy=False")
-    return new_array(backend.reshape(_fusion.copy(x)._data, shape), x._device)
+        require_addressable(shape, x.dtype)
+    if (result := Reshape(copy).attempt(x, requested)) is None:
+        raise ValueError(f"this layout needs a copy to take shape {shape}: drop copy=False")
+    return result
 
 
 def flatten(x: Array) -> Array:
     return x if x.ndim == 1 else reshape(x, (x.size,))
 
 
+@remembered(1)
 def permute_dims(x: Array, /, axes: tuple[int, ...]) -> Array:
     """A view whose axis `i` is axis `axes[i]` of `x`."""
     x = as_array(x)
     order = as_ordered_axes(axes, x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"axes {axes} must name each axis of shape {x.shape} once")
-    return x._view(x._device._backend.permute(x._computed(), order))
+    return Permute(order)(x)
 
 
+@remembered(1)
 def moveaxis(
     x: Array, source: int | tuple[int, ...], destination: int | tuple[int, ...], /
 ) -> Array:
@@ -90,9 +92,10 @@ def moveaxis(
     order = [axis for axis in range(x.ndim) if axis not in origins]
     for place, origin in sorted(zip(places, origins, strict=True)):
         order.insert(place, origin)
-    return x._view(x._device._backend.permute(x._computed(), tuple(order)))
+    return Permute(tuple(order))(x)
 
 
+@remembered(1)
 def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
     """A view with new axes of length 1 at the given positions of the result."""
     x = as_array(x)
@@ -100,9 +103,10 @@ def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
     arguments.require_dimensions(ndim)
     added = as_ordered_axes(axis, ndim)
     key = tuple([None if position in added else _WHOLE for position in range(ndim)])
-    return x._view(x._device._backend.index(x._computed(), key))
+    return Index(key)(x)
 
 
+@remembered(1)
 def squeeze(x: Array, /, axis: int | tuple[int, ...]) -> Array:
     """A view without the given axes, which must have length 1."""
     x = as_array(x)
@@ -110,71 +114,51 @@ def squeeze(x: Array, /, axis: int | tuple[int, ...]) -> Array:
     if any(x.shape[position] != 1 for position in dropped):
         raise ValueError(f"axis {axis} of shape {x.shape} does not have length 1")
     key = tuple([0 if position in dropped else _WHOLE for position in range(x.ndim)])
-    return x._view(x._device._backend.index(x._computed(), key))
+    return Index(key, dropped)(x)
 
 
+@remembered(1)
 def flip(x: Array, /, *, axis: int | tuple[int, ...] | None = None) -> Array:
     """A view with the given axes, or all of them, reversed."""
     x = as_array(x)
     axes = as_axes(axis, x.ndim)
     key = tuple([slice(None, None, -1) if n in axes else _WHOLE for n in range(x.ndim)])
-    return x._view(x._device._backend.index(x._computed(), key))
+    return Index(key)(x)
 
 
+@remembered(1)
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """Arrays joined along an existing axis, or flattened and joined if it is None."""
-    parts = as_arrays(*arrays)
-    if not parts:
-        raise ValueError("there must be at least one array to join")
+    parts = interchange.promoted(as_arrays(*arrays))
     if axis is None:
-        parts, axis = [flatten(x) for x in parts], 0
+        return Join(None, False)(parts)
     first = parts[0]
-    axis = as_axis(axis, first.ndim)
-    before, after = first.shape[:axis], first.shape[axis + 1 :]
+    position = as_axis(axis, first.ndim)
+    off_axis = first.shape[:position], first.shape[position + 1 :]
     for x in parts:
-        if x.ndim != first.ndim or (x.shape[:axis], x.shape[axis + 1 :]) != (before, after):
-            raise ValueError(f"shapes {first.shape} and {x.shape} differ off axis {axis}")
-    shape = (*before, sum(x.shape[axis] for x in parts), *after)
-    dtype = arguments.promote(first._device, *{x.dtype for x in parts})
-    result = arguments.allocate(shape, dtype, first._device)
-    start = 0
-    for x in parts:
-        stop = start + x.shape[axis]
-        target = first._device._backend.index(result._data, along(axis, slice(start, stop)))
-        _fusion.assign(result, target, x)
-        start = stop
-    return result
+        if x.ndim != first.ndim or (x.shape[:position], x.shape[position + 1 :]) != off_axis:
+            raise ValueError(f"shapes {first.shape} and {x.shape} differ off axis {position}")
+    return Join(arguments.as_integer("axis", axis), False)(parts)
 
 
+@remembered(1)
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """Arrays of one shape joined along a new axis."""
-    parts = as_arrays(*arrays)
-    if not parts:
-        raise ValueError("there must be at least one array to join")
-    shape, device = parts[0].shape, parts[0]._device
-    for x in parts:
-        if x.shape != shape:
-            raise ValueError(f"stack needs equal shapes, not {shape} and {x.shape}")
-    axis = as_axis(axis, len(shape) + 1)
-    dtype = arguments.promote(device, *{x.dtype for x in parts})
-    result = arguments.allocate((*shape[:axis], len(parts), *shape[axis:]), dtype, device)
-    for position, x in enumerate(parts):
-        _fusion.assign(result, device._backend.index(result._data, along(axis, position)), x)
-    return result
+    return interchange.stack(as_arrays(*arrays), axis)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
     """Views of each slice of `x` along an axis."""
     x = as_array(x)
     axis = as_axis(axis, x.ndim)
-    index, data = x._device._backend.index, x._computed()
-    return tuple(x._view(index(data, along(axis, n))) for n in range(x.shape[axis]))
+    return tuple(views.index(x, along(axis, n)) for n in range(x.shape[axis]))
 
 
 def _spread(x: Array, shape: Shape, final: Shape) -> Array:
     """A copy of `x` broadcast to `shape`, and then reshaped."""
-    result = arguments.allocate(final, x.dtype, x._device)
-    _fusion.assign(result, x._device._backend.reshape(result._data, shape), x)
+    result = primitives.full(final, x.dtype, x.device)
+    if result.size:
+        primitives.assign(reshape(result, shape), x)
     return result
 
 
@@ -209,19 +193,14 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
 def _repeated_positions(counts: Array, length: int) -> Array:
     if counts.dtype.kind not in "iu":
         raise TypeError(f"repeats must be integers, not {counts.dtype}")
-    device, backend = counts._device, counts._device._backend
     counts = broadcast_to(arguments.cast(counts, dtypes.int64), (length,))
     if length == 0:
         return counts
-    ends = new_array(backend.scan("sum", counts._computed(), 0), device)
+    ends = primitives.scan(counts, False, 0, dtypes.int64)
     is_wrong = (counts < 0) | (ends < 0)
-    if new_array(_fusion.reduce("any", is_wrong, (0,), dtypes.bool_, 0.0), device):
+    if primitives.reduce("any", is_wrong, dtypes.bool_, (0,), False, dtypes.bool_, 0.0):
         raise ValueError("repeats cannot be negative, and their sum must fit in int64")
-    total = int(ends[-1, ...])
-    arguments.require_room((total,), dtypes.int64, device)
-    if (positions := arguments.shortcut("repeated_positions", counts)) is not None:
-        return positions
-    return new_array(backend.searchsorted(ends._data, backend.iota(total), "right"), device)
+    return primitives.repeat_positions(counts, ends, int(ends[-1]))
 
 
 def roll(
@@ -241,4 +220,4 @@ def roll(
         if x.size and (cut := -distance % x.shape[position]):
             ends = (slice(cut, None), slice(cut))
             result = concat([result[along(position, end)] for end in ends], axis=position)
-    return _fusion.copy(x) if result is x else result
+    return primitives.copy(x) if result is x else result

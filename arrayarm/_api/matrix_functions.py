@@ -1,12 +1,13 @@
 """Products, powers and diagonals, for the linalg extension."""
 
-from .. import _fusion
-from .._array import Array
+from .._core import views
+from .._core.array import Array
 from .._core.dtypes import DType
-from . import statistical
-from .arguments import as_array, as_arrays, as_integer
+from . import primitives, statistical
+from .arguments import as_integer
 from .creation import eye
 from .factorisations import inv, require_matrices
+from .interchange import as_array, as_arrays
 from .linear_algebra import vectors_last
 from .manipulation import broadcast_to, stack, unstack
 
@@ -32,7 +33,7 @@ def diagonal(x: Array, /, *, offset: int = 0) -> Array:
     """A view of each matrix's diagonal, `offset` above the main one."""
     x = as_array(x)
     require_matrices("diagonal", x)
-    return x._view(x._device._backend.diagonal(x._computed(), as_integer("offset", offset)))
+    return views.diagonal(x, as_integer("offset", offset))
 
 
 def trace(x: Array, /, *, offset: int = 0, dtype: DType | None = None) -> Array:
@@ -45,11 +46,11 @@ def matrix_power(x: Array, n: int, /) -> Array:
     x, n = as_array(x), as_integer("n", n)
     require_matrices("matrix_power", x, square=True)
     if n == 0:
-        identity = eye(x.shape[-1], dtype=x.dtype, device=x._device)
-        return _fusion.copy(broadcast_to(identity, x.shape))
+        identity = eye(x.shape[-1], dtype=x.dtype, device=x.device)
+        return primitives.copy(broadcast_to(identity, x.shape))
     result = base = inv(x) if n < 0 else x
     for bit in f"{abs(n):b}"[1:]:
         result = result @ result
         if bit == "1":
             result = result @ base
-    return _fusion.copy(x) if result is x else result
+    return primitives.copy(x) if result is x else result

@@ -3,12 +3,14 @@
 import math
 from typing import Any, Literal
 
-from .._array import Array, new_array
 from .._core import dtypes
-from . import statistical
-from .arguments import as_array, as_axes, floating
+from .._core.array import Array
+from .._core.dispatch import remembered
+from . import primitives, statistical
+from .arguments import as_axes, floating, floating_dtype
 from .elementwise import abs
 from .factorisations import matrices, svdvals
+from .interchange import as_array
 from .statistical import AxisLike
 
 
@@ -18,26 +20,25 @@ def _as_order(order: Any) -> float:
     return float(order)
 
 
+@remembered(1)
 def vector_norm(
     x: Array, /, *, axis: AxisLike = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
     """The norm of order `ord` over axes. It overflows or underflows only if the result does."""
-    x = floating(as_array(x))
-    data = x._data
-    order = 2.0 if ord == 2 else _as_order(ord)
-    axes = as_axes(axis, data.ndim)
-    return statistical.reduce("norm", x, axes, keepdims, dtypes.real_of(data.dtype), order)
+    x = as_array(x)
+    source, order = floating_dtype(x), _as_order(ord)
+    axes = as_axes(axis, x.ndim)
+    return statistical.reduce("norm", x, axes, keepdims, dtypes.real_of(source), order, source)
 
 
+@remembered(1)
 def normalize(x: Array, /, *, axis: AxisLike = -1, ord: float = 2, eps: float = 1e-12) -> Array:
     """`x / max(norm, eps)`, with the norm of order `ord` over axes, in one kernel."""
     x = floating(as_array(x))
     axes, order = as_axes(axis, x.ndim), _as_order(ord)
     if not eps >= 0:
         raise ValueError(f"eps must be zero or more, not {eps!r}")
-    return new_array(
-        x._device._backend.normalize(x._computed(), axes, order, float(eps)), x._device
-    )
+    return primitives.normalize(x, axes, order, float(eps))
 
 
 def matrix_norm(

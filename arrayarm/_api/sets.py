@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from .._array import Array, Scalar
 from .._core import dtypes
-from . import arguments, dispatch
-from .arguments import as_array
+from .._core.array import Array
+from .._core.dtypes import Scalar
+from . import dispatch, primitives
 from .creation import empty, full, ones
 from .elementwise import imag, minimum, real
+from .interchange import as_array, as_arrays
 from .manipulation import concat, flatten, reshape
 from .searching import comparable, nonzero, searchsorted
 from .sorting import argsort, sort
@@ -45,13 +46,13 @@ def _sorted(x: Array) -> Array:
 
 def _run_starts(ordered: Array) -> Array:
     """True at the first of each run of equal values."""
-    is_start = ones(ordered.size, dtype=dtypes.bool_, device=ordered._device)
+    is_start = ones(ordered.size, dtype=dtypes.bool_, device=ordered.device)
     is_start[1:] = ordered[1:] != ordered[:-1]
     return is_start
 
 
 def _run_lengths(starts: Array, total: int) -> Array:
-    bounds = concat([starts, full(1, total, device=starts._device)])
+    bounds = concat([starts, full(1, total, device=starts.device)])
     return bounds[1:] - bounds[:-1]
 
 
@@ -76,7 +77,7 @@ def unique_all(x: Array, /) -> UniqueAllResult:
     ordered = vector[order]
     is_start = _run_starts(ordered)
     (starts,) = nonzero(is_start)
-    inverse = empty(x.size, dtype=dtypes.int64, device=x._device)
+    inverse = empty(x.size, dtype=dtypes.int64, device=x.device)
     inverse[order] = cumulative_sum(is_start) - 1
     counts = _run_lengths(starts, x.size)
     return UniqueAllResult(ordered[starts], order[starts], reshape(inverse, x.shape), counts)
@@ -90,17 +91,17 @@ def unique_inverse(x: Array, /) -> UniqueInverseResult:
 
 def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> Array:
     """True where an element of `x1` equals any element of `x2`; with `invert`, where none."""
-    elements, members = arguments.as_arrays(x1, x2)
+    elements, members = as_arrays(x1, x2)
     if dispatch.weak_kind(x1):
         members, elements = comparable(members, elements, dispatch.weak_kind(x1))
     else:
         elements, members = comparable(elements, members, dispatch.weak_kind(x2))
     if members.size == 0:
-        return full(elements.shape, bool(invert), device=elements._device)
+        return full(elements.shape, bool(invert), device=elements.device)
     if elements.dtype.kind == "c":  # number the distinct values, since only reals can be searched
         codes = unique_all(concat([elements, members], axis=None)).inverse_indices
         elements, members = reshape(codes[: elements.size], elements.shape), codes[elements.size :]
-    elif (found := arguments.shortcut("isin", elements, members, bool(invert))) is not None:
+    elif (found := primitives.isin(elements, members, bool(invert))) is not None:
         return found
     ordered = _sorted(members)
     nearest = ordered[minimum(searchsorted(ordered, elements), ordered.size - 1)]

@@ -1,19 +1,23 @@
 """Utility functions."""
 
-from .. import _fusion
-from .._array import Array
 from .._core import dtypes
-from .arguments import as_array, as_arrays, as_axes, as_axis, as_integer
+from .._core.array import Array
+from .._core.dispatch import remembered
+from . import primitives
+from .arguments import as_axes, as_axis, as_integer
+from .interchange import as_array, as_arrays
 from .manipulation import along, broadcast_to, concat
 from .statistical import AxisLike, reduce
 
 
+@remembered(1)
 def all(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array:
     """Whether no element over the axes is zero."""
     x = as_array(x)
     return reduce("all", x, as_axes(axis, x.ndim), keepdims, dtypes.bool_)
 
 
+@remembered(1)
 def any(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False) -> Array:
     """Whether some element over the axes is not zero."""
     x = as_array(x)
@@ -42,4 +46,4 @@ def diff(
     for _ in range(min(n, result.shape[axis])):
         later, earlier = result[along(axis, slice(1, None))], result[along(axis, slice(-1))]
         result = later != earlier if result.dtype.kind == "b" else later - earlier
-    return _fusion.copy(x) if result is x else result
+    return primitives.copy(x) if result is x else result

@@ -1,17 +1,17 @@
 """The backend protocol on one OpenCL device: each primitive's module, bound to a runtime."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, Literal
-
-import numpy as np
+import os
+from collections.abc import Sequence
+from typing import NoReturn
 
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.protocol import Axes, BasicKey, HostArray, Program, Reduction, Shape
-from . import driver, elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
+from .._core.operations import Op
+from .._core.protocol import Axes, HostArray, Norm, Program, Reduction, Side
+from .._core.view import View
+from . import elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
+from .launcher import Launcher, Recipe
 from .runtime import Runtime, extent
-from .view import View
 
 # Each new expression costs a compilation, which only repeated passes over this many elements repay.
 FUSION_THRESHOLD = 1 << 18
@@ -19,10 +19,9 @@ FUSION_THRESHOLD = 1 << 18
 _DLPACK_OPENCL = 4
 
 
-class OpenCLBackend:
-    """Implements `Backend[View]`."""
-
+class OpenCLBackend(Launcher):
     def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime.commands, elementwise.GENERATE_FROM)
         self.runtime = runtime
         self.name = runtime.name
         self.dtypes = tuple(
@@ -33,17 +32,12 @@ class OpenCLBackend:
         self.dlpack_device = (_DLPACK_OPENCL, int(runtime.name.partition(":")[2]))
         self.max_bytes = runtime.max_bytes
         self.fusion_threshold = FUSION_THRESHOLD
-        # A method's call would show in `a + b`.
-        self.apply = partial(elementwise.apply, runtime)
-        self.apply_pair = partial(general.apply_pair, runtime)
-        self.shortcuts: Mapping[str, Callable[..., Any]] = {
-            "nonzero": partial(indexing.nonzero, runtime)
-        }
+        self.recomputes_from = 0
+        os.register_at_fork(after_in_child=self._leave_behind)
 
-    # Memory
-
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        return self.runtime.empty(shape, dtype)
+    def _leave_behind(self) -> None:
+        """A forked child waits for none of its parent's work, and may use the cpu."""
+        self.is_usable = False
 
     def from_host(self, host: HostArray) -> View:
         return self.runtime.upload(host)
@@ -54,89 +48,89 @@ class OpenCLBackend:
         return self.runtime.download(x)
 
     def synchronize(self) -> None:
-        if not driver.is_inherited():  # a forked child has queued nothing, and may use the cpu
+        if self.is_usable:
             self.runtime.finish()
 
-    # Views
+    # What the launcher asks for the first time that it meets a layout
 
-    def index(self, x: View, key: BasicKey) -> View:
-        return x.index(key)
+    def plan_evaluation(self, program: Program, target: View) -> Recipe:
+        return elementwise.plan(self.runtime, program, target)
 
-    def element(self, x: View, key: BasicKey) -> View:
-        return elementwise.copy(self.runtime, x.index(key))
+    def plan_reduction(self, method: reduce.Method, program: Program) -> Recipe | None:
+        return reduce.plan_reduction(self.runtime, method, program)
 
-    def permute(self, x: View, axes: Axes) -> View:
-        return x.permute(axes)
+    def reduce_in_steps(self, method: reduce.Method, program: Program, target: View) -> None:
+        reduce.reduce_in_steps(self.runtime, method, program, target)
 
-    def reshape(self, x: View, shape: Shape) -> View | None:
-        return x.reshape(shape)
-
-    def broadcast(self, x: View, shape: Shape) -> View:
-        return x.broadcast(shape)
-
-    def diagonal(self, x: View, offset: int) -> View:
-        return x.diagonal(offset)
-
-    def component(self, x: View, imaginary: bool) -> View:
-        return x.component(imaginary)
-
-    def is_writable(self, x: View) -> bool:
-        return x.writable
-
-    # Writes
-
-    def fill(self, target: View, value: np.generic) -> None:
-        elementwise.fill(self.runtime, target, value)
-
-    def assign(self, target: View, source: View) -> None:
-        elementwise.assign(self.runtime, target, source)
-
-    def scatter(self, target: View, indices: Sequence[View], values: View, unique: bool) -> None:
-        indexing.scatter(self.runtime, target, indices, values, unique)
+    def plan_product(self, a: View, b: View, target: View) -> Recipe:
+        return matmul.plan(self.runtime, a, b, target)
 
     # Elementwise
 
-    def iota(self, length: int) -> View:
-        return elementwise.iota(self.runtime, length)
+    def iota(self, target: View) -> None:
+        general.iota(self.runtime, target)
 
-    def can_fuse(self, op: str, dtype: DType) -> bool:
-        return elementwise.can_fuse(self.runtime, op, dtype)
+    def prepare(self, op: Op, dtype: DType) -> bool:
+        return True
 
-    def evaluate(self, program: Program[View], target: View | None = None) -> View:
-        return elementwise.evaluate(self.runtime, program, target)
+    def apply_alone(self, op: Op, operands: Sequence[View], target: View) -> NoReturn:
+        raise AssertionError("any operation can be part of a program")
 
     # Along axes
 
-    def reduce(
-        self, kind: Reduction, x: View | Program[View], axes: Axes, dtype: DType, parameter: float
+    def prepare_reduction(
+        self, kind: Reduction, source: DType, axes: Axes, dtype: DType, parameter: float
+    ) -> reduce.Method:
+        return reduce.Method(kind, axes, dtype, parameter)
+
+    def reduce_alone(
+        self, x: View, kind: Reduction, axes: Axes, dtype: DType, parameter: float
     ) -> View:
         return reduce.reduce(self.runtime, kind, x, axes, dtype, parameter)
 
     def normalize(self, x: View, axes: Axes, order: float, eps: float) -> View:
         return reduce.normalize(self.runtime, x, axes, order, eps)
 
-    def scan(self, kind: Literal["sum", "prod"], x: View, axis: int) -> View:
-        return scan.scan(self.runtime, kind, x, axis)
+    def scan(self, x: View, multiply: bool, axis: int, target: View) -> None:
+        scan.scan(self.runtime, "prod" if multiply else "sum", x, axis, target)
 
-    def sort(self, x: View, axis: int, descending: bool) -> View:
-        return sort.sort(self.runtime, x, axis, descending)
+    def sort(self, x: View, axis: int, descending: bool, target: View) -> None:
+        sort.sort(self.runtime, x, axis, descending, target)
 
-    def argsort(self, x: View, axis: int, descending: bool) -> View:
-        return sort.argsort(self.runtime, x, axis, descending)
+    def argsort(self, x: View, axis: int, descending: bool, target: View) -> None:
+        sort.argsort(self.runtime, x, axis, descending, target)
 
-    def searchsorted(self, haystack: View, needles: View, side: Literal["left", "right"]) -> View:
-        return sort.searchsorted(self.runtime, haystack, needles, side)
+    def searchsorted(self, haystack: View, needles: View, side: Side, target: View) -> None:
+        sort.searchsorted(self.runtime, haystack, needles, side, target)
+
+    def repeat_positions(self, counts: View, ends: View, target: View) -> None:
+        places = elementwise.iota(self.runtime, target.size)
+        sort.searchsorted(self.runtime, ends, places, "right", target)
+
+    def isin(self, elements: View, members: View, invert: bool) -> None:
+        return None
+
+    # Indexing
+
+    def nonzero(self, mask: View) -> tuple[View] | None:
+        return (indexing.nonzero(self.runtime, mask),) if mask.ndim == 1 else None
 
     def gather(self, x: View, indices: Sequence[View], in_range: bool) -> View:
         return indexing.gather(self.runtime, x, indices, in_range)
 
-    # Linear algebra
+    def scatter(self, target: View, indices: Sequence[View], values: View, unique: bool) -> None:
+        indexing.scatter(self.runtime, target, indices, values, unique)
 
-    def matmul(self, a: View, b: View) -> View:
-        return matmul.matmul(self.runtime, a, b)
+    # Transforms and factorisations
 
     def fft(self, x: View, axis: int, inverse: bool, scale: float) -> View:
         return fft.fft(self.runtime, x, axis, inverse, scale)
+
+    def rfft(self, x: View, axis: int, norm: Norm) -> None:
+        return None
+
+    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> None:
+        return None
 
     def cholesky(self, x: View) -> View:
         return linalg.cholesky(self.runtime, x)

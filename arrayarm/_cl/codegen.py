@@ -1,7 +1,6 @@
 """OpenCL source for dtypes and expressions. The operations are in kernels/scalar_*.cl."""
 
 import math
-import struct
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -11,6 +10,8 @@ from .._core import dtypes
 from .._core.dtypes import DType, real_of
 from .._core.operations import OPS
 from .._core.protocol import Step
+from .launcher import Constant, Offset
+from .runtime import Piece
 from .sources import C_TYPES, load
 
 # The widest access that a work-item makes.
@@ -19,13 +20,7 @@ PACK_BYTES = 16
 SCALAR_BYTES = 16
 
 # A few instructions each, for every dtype.
-CHEAP_OPS = frozenset(
-    {"abs", "add", "ceil", "conj", "copysign", "divide", "equal", "floor", "greater"}
-    | {"greater_equal", "isfinite", "isinf", "isnan", "less", "less_equal", "maximum", "minimum"}
-    | {"multiply", "negative", "not_equal", "positive", "reciprocal", "round", "sign", "signbit"}
-    | {"sqrt", "square", "subtract", "trunc", "where"}
-    | {name for name in OPS if name.startswith(("bitwise_", "logical_"))}
-)
+CHEAP_OPS = frozenset(name for name, op in OPS.items() if op.cost <= 4)
 
 _KIND_FILES = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c": "complex"}
 
@@ -85,7 +80,8 @@ def library(wanted: Iterable[DType], fp64: bool, special: bool = False) -> str:
     """The casts to each of `wanted`, and its operations, named as in `add_float32`."""
     needed = {part for dtype in wanted for part in (dtype, real_of(dtype))}
     wide = {"FLOAT64": C_TYPES[dtypes.float64], "COMPLEX128": C_TYPES[dtypes.complex128]}
-    prelude = load("scalar_prelude", **(wide if fp64 else {}))
+    codes = ", ".join(f"DTYPE_{dtype.name.upper()}" for dtype in dtypes.ALL)
+    prelude = load("scalar_prelude", **(wide if fp64 else {})) + f"enum {{ {codes} }};\n"
     return prelude + "".join(_functions(dtype, special) for dtype in dtypes.ALL if dtype in needed)
 
 
@@ -107,10 +103,9 @@ def describe(steps: Sequence[Step]) -> str:
     return " ".join(step.op for step in steps if step.op not in ("input", "constant"))
 
 
-def call_bytes(offsets: Sequence[int], constants: Sequence[np.generic]) -> bytes:
+def call_pieces(shifts: Sequence[int], constants: int) -> list[Piece]:
     """The `Call` argument of a kernel that is built on `expression`."""
-    words = [constant.tobytes().ljust(SCALAR_BYTES, b"\0") for constant in constants]
-    return b"".join([struct.pack(f"{len(offsets)}q", *offsets), *words])
+    return [*map(Offset, range(len(shifts)), shifts), *map(Constant, range(constants))]
 
 
 def expression(

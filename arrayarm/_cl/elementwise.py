@@ -6,19 +6,35 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.operations import OPS, Op
+from .._core.operations import Op
 from .._core.protocol import Program, Shape, Step
+from .._core.view import View
 from . import fused, general
-from .runtime import Runtime, extent
-from .view import View
+from .launcher import Recipe
+from .loops import layout_of
+from .runtime import Runtime
 
 # From this many elements on, a kernel of its own repays its compilation. The general kernels
 # count in 32 bits, which bounds it.
 GENERATE_FROM = 1 << 18
 
 
-def can_fuse(rt: Runtime, op: str, dtype: DType) -> bool:
-    return op == "cast" or dtype.kind in OPS[op].kinds
+def plan(rt: Runtime, program: Program, target: View) -> Recipe:
+    """For a target that is not empty. An input may be it, but not overlap it."""
+    steps, views, label = program.steps, [target, *program.inputs], "elementwise"
+    if len(steps) == 1:  # bits are only moved, so one kernel serves every dtype of a size
+        dtype = general.storage_dtype(target.dtype)
+        steps, views = (steps[0]._replace(dtype=dtype),), [x.retype(dtype) for x in views]
+        label = "assign" if program.inputs else "fill"
+    if target.size < GENERATE_FROM and (recipe := general.plan(rt, steps, *map(layout_of, views))):
+        return recipe
+    return fused.plan(rt, steps, len(program.constants), views, label)
+
+
+def _run(rt: Runtime, program: Program, target: View) -> View:
+    if target.size:
+        plan(rt, program, target).run([target, *program.inputs], program.constants)
+    return target
 
 
 def apply(
@@ -30,47 +46,31 @@ def apply(
     shape: Shape,
 ) -> View:
     target = rt.empty(shape, result)
-    if target.size >= GENERATE_FROM:
-        fused.evaluate(rt, _one_operation(op, operands, dtype, target), target, "elementwise")
-    elif target.size:
-        if dtype.kind in "biu":
-            # The general kernel computes in 64 bits, where a narrowing cast would be lost.
-            operands = [_within(rt, x, dtype) if isinstance(x, View) else x for x in operands]
-        general.apply(rt, op, operands, dtype, target)
-    return target
+    return _run(rt, _one_operation(op, operands, dtype, target), target)
 
 
-def evaluate(rt: Runtime, program: Program[View], target: View | None = None) -> View:
+def evaluate(rt: Runtime, program: Program, target: View | None = None) -> View:
+    """Run a program by a kernel of its own, whatever its size."""
     if target is None:
         target = rt.empty(program.shape, program.steps[-1].dtype)
-    elif any(_conflicts(target, x) for x in program.inputs):
+    elif any(x.clashes_with(target) for x in program.inputs):
         assign(rt, target, evaluate(rt, program))
         return target
     if target.size:
-        fused.evaluate(rt, program, target, "elementwise")
+        views = [target, *program.inputs]
+        recipe = fused.plan(rt, program.steps, len(program.constants), views, "elementwise")
+        recipe.run(views, program.constants)
     return target
 
 
 def assign(rt: Runtime, target: View, source: View) -> None:
-    if not target.size:
-        return
-    if _conflicts(target, source):
+    if source.clashes_with(target):
         source = copy(rt, source)
-    if target.size < GENERATE_FROM:
-        general.assign(rt, target, source)
-        return
-    if source.dtype == target.dtype:
-        target, source = _as_storage(target), _as_storage(source)
-    fused.evaluate(rt, cast_program(as_program(source), target.dtype), target, "assign")
+    _run(rt, cast_program(as_program(source), target.dtype), target)
 
 
 def fill(rt: Runtime, target: View, value: np.generic) -> None:
-    if target.size >= GENERATE_FROM:
-        target = _as_storage(target)
-        steps = (Step("constant", target.dtype, (0,)),)
-        fused.evaluate(rt, Program(steps, (), (value,), target.shape), target, "fill")
-    elif target.size:
-        general.fill(rt, target, value)
+    _run(rt, Program((Step("constant", target.dtype, (0,)),), (), (value,), target.shape), target)
 
 
 def iota(rt: Runtime, length: int) -> View:
@@ -92,11 +92,11 @@ def contiguous(rt: Runtime, x: View) -> View:
     return x if x.is_row_major else copy(rt, x)
 
 
-def as_program(x: View) -> Program[View]:
+def as_program(x: View) -> Program:
     return Program((Step("input", x.dtype, (0,)),), (x,), (), x.shape)
 
 
-def cast_program(program: Program[View], dtype: DType) -> Program[View]:
+def cast_program(program: Program, dtype: DType) -> Program:
     steps = program.steps
     if steps[-1].dtype == dtype:
         return program
@@ -105,7 +105,7 @@ def cast_program(program: Program[View], dtype: DType) -> Program[View]:
 
 def _one_operation(
     op: Op, operands: Sequence[View | np.generic], dtype: DType, target: View
-) -> Program[View]:
+) -> Program:
     steps, args = [], []
     inputs: list[View] = []
     constants: list[np.generic] = []
@@ -122,32 +122,3 @@ def _one_operation(
         args.append(len(steps) - 1)
     steps.append(Step(op.name, target.dtype, tuple(args)))
     return Program(tuple(steps), inputs, constants, target.shape)
-
-
-def _within(rt: Runtime, x: View, dtype: DType) -> View:
-    """`x`, cast to `dtype` if that could change a value."""
-    if x.dtype is dtype or np.can_cast(x.dtype, dtype):
-        return x
-    target = rt.empty(x.shape, dtype)
-    assign(rt, target, x)
-    return target
-
-
-def _as_storage(x: View) -> View:
-    return View(x.buffer, general.storage_dtype(x.dtype), x.shape, x.strides, x.offset)
-
-
-def _conflicts(target: View, x: View) -> bool:
-    """Whether writing one element of `target` might change `x` at another."""
-    if x.buffer is not target.buffer or not target.size:
-        return False
-    size, other_size = target.dtype.itemsize, x.dtype.itemsize
-    if (size, target.offset) == (other_size, x.offset):
-        shape = target.shape
-        if x.broadcast(shape).strides == target.broadcast(shape).strides:
-            return False
-    (first, count), (other_first, other_count) = extent(target), extent(x)
-    return (
-        first * size < (other_first + other_count) * other_size
-        and other_first * other_size < (first + count) * size
-    )

@@ -11,11 +11,11 @@ from itertools import count
 from typing import NamedTuple
 
 from .._core.dtypes import DType, complex64, real_of
+from .._core.view import View
 from . import elementwise
 from .floating import RESERVED_LOCAL_BYTES, floating_source
 from .runtime import Runtime
 from .sources import load
-from .view import View
 
 GROUP_SIZE = 256
 # Smaller groups wait less at barriers, so they are used where that adds no pass.

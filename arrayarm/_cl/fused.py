@@ -5,12 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .._core.dtypes import DType
-from .._core.protocol import Program, Shape, Step
+from .._core.protocol import Shape, Step
+from .._core.view import View
 from . import codegen, loops
+from .launcher import Recipe
 from .loops import Axis, Layout, ceil_divide
-from .runtime import Kernel, Runtime
+from .runtime import Arguments, Kernel, Runtime
 from .sources import load
-from .view import View
 
 GROUP = 256
 # Loads of each input that a work-item of a GPU has in flight, and a bound on all of them together.
@@ -28,13 +29,13 @@ MIN_TILED_LENGTH = 16
 
 
 class _Launch(NamedTuple):
-    global_size: Shape
+    items: int
     loop: bytes
 
 
 class _Plan(NamedTuple):
     kernel: Kernel
-    local_size: Shape
+    group: int
     alignments: Shape
     """What each operand's offset must be a multiple of, for `packed`."""
     packed: _Launch
@@ -43,18 +44,37 @@ class _Plan(NamedTuple):
     detail: str
 
 
-def evaluate(rt: Runtime, program: Program[View], target: View, label: str) -> None:
-    """Run a program into an array that is not empty. An input may be it, but not overlap it."""
-    views = [target, *program.inputs]
-    layouts = [(x.dtype, x.shape, x.strides) for x in views]
-    plan = _plan(rt, program.steps, len(program.constants), *layouts)
-    buffers = [x.buffer for x in program.inputs]
-    start = [x.offset for x in views]
-    for offsets in loops.shifted_offsets(start, plan.host_axes) if plan.host_axes else [start]:
-        misaligned = any(map(int.__mod__, offsets, plan.alignments))
-        global_size, loop = plan.single if misaligned else plan.packed
-        arguments = (target.buffer, loop, codegen.call_bytes(offsets, program.constants), *buffers)
-        plan.kernel(global_size, plan.local_size, *arguments, label=label, detail=plan.detail)
+def plan(
+    rt: Runtime, steps: tuple[Step, ...], constants: int, views: Sequence[View], label: str
+) -> Recipe:
+    """`views` are the target, which is not empty, and then the inputs."""
+    phases = tuple([x.offset % codegen.PACK_BYTES for x in views])
+    return _recipe(rt, steps, constants, phases, label, *map(loops.layout_of, views))
+
+
+@lru_cache(loops.CACHED_PLANS)
+def _recipe(
+    rt: Runtime,
+    steps: tuple[Step, ...],
+    constants: int,
+    phases: Shape,
+    label: str,
+    *layouts: Layout,
+) -> Recipe:
+    chosen = _plan(rt, steps, constants, *layouts)
+    launches = []
+    for shifts in loops.shifted_offsets([0] * len(layouts), chosen.host_axes):
+        offsets = map(int.__add__, phases, shifts)
+        misaligned = any(map(int.__mod__, offsets, chosen.alignments))
+        items, loop = chosen.single if misaligned else chosen.packed
+        arguments: Arguments = [
+            0,
+            [loop],
+            codegen.call_pieces(shifts, constants),
+            *range(1, len(layouts)),
+        ]
+        launches.append(chosen.kernel.launch(items, chosen.group, arguments, label, chosen.detail))
+    return Recipe(rt.commands, launches)
 
 
 @lru_cache(loops.CACHED_PLANS)
@@ -88,7 +108,7 @@ def _plan(rt: Runtime, steps: tuple[Step, ...], constants: int, *layouts: Layout
         if whole_rows and loops.is_packable(axes[0], axes[1:], pack):
             packed = _flat_launch(axes, group, unroll, pack, wide)
     alignments = tuple(1 if constant else pack for constant in repeated)
-    return _Plan(kernel, (group,), alignments, packed, single, host_axes, codegen.describe(steps))
+    return _Plan(kernel, group, alignments, packed, single, host_axes, codegen.describe(steps))
 
 
 def _crossing_axis(axes: Sequence[Axis]) -> int:
@@ -125,7 +145,7 @@ def _flat_launch(axes: Sequence[Axis], group: int, unroll: int, pack: int, wide:
     size, slots = loops.count(axes), group * unroll
     packed_groups = size // (slots * pack) if pack > 1 else 0
     groups = packed_groups + ceil_divide(size - packed_groups * slots * pack, slots)
-    return _Launch((groups * group,), loops.encode([*axes, size, packed_groups], wide))
+    return _Launch(groups * group, loops.encode([*axes, size, packed_groups], wide))
 
 
 def _tiled_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> _Launch:
@@ -134,4 +154,4 @@ def _tiled_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> 
     across, down = ceil_divide(axes[0].length, slots // rows), ceil_divide(axes[1].length, rows)
     groups = across * down * loops.count(axes[2:])
     loop = loops.encode([*axes, loops.count(axes), (across,), (down,), rows.bit_length() - 1], wide)
-    return _Launch((groups * group,), loop)
+    return _Launch(groups * group, loop)

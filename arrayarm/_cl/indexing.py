@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core.dtypes import int64, uint32
+from .._core.loops import merge_axes
 from .._core.protocol import Shape
+from .._core.view import View
 from . import elementwise, scan, sort, sources
+from .loops import make_axes, row_major_strides
 from .runtime import Runtime
-from .view import View, row_major_strides
 
 GROUP = 256
 # Axes that one launch can walk, once those that follow on evenly in every operand are merged.
@@ -168,7 +170,7 @@ def _walk(
         plain.strides,
         row_major_strides(rows) + (0,) * rest.ndim,
     )
-    axes = _merge_axes(plain.shape, strides)
+    axes = merge_axes(reversed(make_axes(plain.shape, strides)))
     if len(axes) > MAX_AXES:  # loop here over the shortest
         axes.sort(key=lambda axis: axis[0], reverse=True)
     walked, outer = axes[:MAX_AXES], axes[MAX_AXES:]
@@ -190,17 +192,6 @@ def _walk(
             selection.base is not None,
         )
         _launch(rt, name, size, walk, index.buffer, base.buffer, *arguments)
-
-
-def _merge_axes(shape: Shape, strides: Sequence[Shape]) -> list[tuple[int, Shape]]:
-    """The length and every operand's stride for the fewest equivalent axes, innermost first."""
-    axes: list[tuple[int, Shape]] = []
-    for length, steps in zip(shape[::-1], list(zip(*strides, strict=True))[::-1], strict=True):
-        if axes and steps == tuple(step * axes[-1][0] for step in axes[-1][1]):
-            axes[-1] = (axes[-1][0] * length, axes[-1][1])
-        elif length > 1:
-            axes.append((length, steps))
-    return axes
 
 
 def _launch(rt: Runtime, name: str, items: int, *arguments: object) -> None:

@@ -4,10 +4,13 @@ import itertools
 import math
 import struct
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from .._core.dtypes import DType
+from .._core.loops import merge_axes
 from .._core.protocol import Shape
+from .._core.view import View
 
 # Counts and offsets below this fit 32 bits, with room for a work-group to overshoot.
 NARROW_LIMIT = 2**31 - 2**20
@@ -23,6 +26,19 @@ class Axis(NamedTuple):
 
     length: int
     strides: Shape
+
+
+def layout_of(x: View) -> Layout:
+    return x.dtype, x.shape, x.strides
+
+
+@lru_cache(CACHED_PLANS)
+def row_major_strides(shape: Shape) -> Shape:
+    strides, step = [], 1
+    for length in reversed(shape):
+        strides.append(step)
+        step *= length or 1
+    return tuple(reversed(strides))
 
 
 def ceil_divide(n: int, divisor: int) -> int:
@@ -50,15 +66,7 @@ def make_axes(shape: Shape, strides: Sequence[Shape]) -> list[Axis]:
 
 def collapse(axes: Iterable[Axis], operands: int) -> list[Axis]:
     """The fewest loops, one at least, that visit the same elements. Both go innermost first."""
-    merged: list[Axis] = []
-    for axis in axes:
-        if axis.length == 1:
-            continue
-        if merged and axis.strides == tuple(s * merged[-1].length for s in merged[-1].strides):
-            merged[-1] = Axis(merged[-1].length * axis.length, merged[-1].strides)
-        else:
-            merged.append(axis)
-    return merged or pad([], 1, operands)
+    return [Axis(*axis) for axis in merge_axes(axes)] or pad([], 1, operands)
 
 
 def pad(axes: Sequence[Axis], rank: int, operands: int) -> list[Axis]:

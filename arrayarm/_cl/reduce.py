@@ -1,51 +1,69 @@
 """Reductions of arrays and of expressions, and `normalize`. Nothing is read back to the host."""
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from .._core import dtypes
 from .._core.dtypes import DType, real_of
 from .._core.operations import OPS
 from .._core.protocol import Axes, Program, Reduction, Step
-from . import codegen, elementwise
-from .reduce_plan import Plan, Request, plan
-from .runtime import Runtime
-from .view import View
+from .._core.view import View
+from . import codegen, elementwise, loops
+from .launcher import Recipe
+from .reduce_plan import Request, plan
+from .runtime import Arguments, Runtime
 
 _NORM_KINDS = {0: "norm_0", 1: "norm_1", 2: "norm_2", math.inf: "norm_max", -math.inf: "norm_min"}
 # On bools these are an extreme.
 _BOOL_KINDS = {"all": "min", "prod": "min", "any": "max", "sum": "max"}
-_IDENTITIES = {"sum": 0, "prod": 1, "all": True, "any": False}
+
+
+class Method(NamedTuple):
+    kind: Reduction
+    axes: Axes
+    dtype: DType
+    parameter: float
+
+
+def plan_reduction(rt: Runtime, method: Method, program: Program) -> Recipe | None:
+    """For a program that is not empty. None where it has too many loops for one kernel."""
+    kind, axes, dtype, parameter = method
+    small = len(program.steps) == 1 and math.prod(program.shape) < elementwise.GENERATE_FROM
+    if kind in ("sum", "prod", "mean", "all", "any"):
+        program = elementwise.cast_program(program, dtype)
+    count = math.prod(program.shape[axis] for axis in axes)
+    reducer, number = _reducer(kind, dtype, parameter, count)
+    request = _request(reducer, number, None, dtype, program, axes, small)
+    return _recipe(rt, request, "vector_norm" if kind == "norm" else kind)
+
+
+def reduce_in_steps(rt: Runtime, method: Method, program: Program, target: View) -> None:
+    """Store the values with the reduced axes last, where any number of them is one loop."""
+    axes = method.axes
+    order = (*(a for a in range(len(program.shape)) if a not in axes), *axes)
+    inputs = [x.broadcast(program.shape).permute(order) for x in program.inputs]
+    shape = tuple(program.shape[a] for a in order)
+    values = elementwise.evaluate(rt, program._replace(inputs=inputs, shape=shape))
+    last = tuple(range(target.ndim, len(shape)))
+    _run(rt, method._replace(axes=last), elementwise.as_program(values), target)
+
+
+def _run(rt: Runtime, method: Method, program: Program, target: View) -> None:
+    if recipe := plan_reduction(rt, method, program):
+        recipe.run([target, *program.inputs], program.constants)
+    else:
+        reduce_in_steps(rt, method, program, target)
 
 
 def reduce(
-    rt: Runtime,
-    kind: Reduction,
-    x: View | Program[View],
-    axes: Axes,
-    dtype: DType,
-    parameter: float,
+    rt: Runtime, kind: Reduction, x: View | Program, axes: Axes, dtype: DType, parameter: float
 ) -> View:
+    """For `x` that is not empty."""
     target = rt.empty(tuple(n for a, n in enumerate(x.shape) if a not in axes), dtype)
-    if not target.size:
-        return target
-    count = math.prod(x.shape) // target.size
-    if not count:
-        elementwise.fill(rt, target, dtype.type(_of_nothing(kind, dtype, parameter)))
-        return target
-
-    small = isinstance(x, View) and x.size < elementwise.GENERATE_FROM
     program = elementwise.as_program(x) if isinstance(x, View) else x
-    if kind in ("sum", "prod", "mean", "all", "any"):
-        program = elementwise.cast_program(program, dtype)
-    reducer, number = _reducer(kind, dtype, parameter, count)
-    chosen = plan(rt, _request(reducer, number, None, dtype, program, axes, small))
-    if chosen is None:
-        last = tuple(range(target.ndim, len(x.shape)))
-        return reduce(rt, kind, _evaluate_with_last(rt, program, axes), last, dtype, parameter)
-    _launch(rt, chosen, program, target, "vector_norm" if kind == "norm" else kind)
+    _run(rt, Method(kind, axes, dtype, parameter), program, target)
     return target
 
 
@@ -60,19 +78,13 @@ def normalize(rt: Runtime, x: View, axes: Axes, order: float, eps: float) -> Vie
     program = elementwise.as_program(x)
     reducer, number = _reducer("norm", real_of(x.dtype), order, 0)
     small = x.size < elementwise.GENERATE_FROM
-    chosen = plan(rt, _request(reducer, number, eps, x.dtype, program, axes, small))
-    if chosen:
+    recipe = _recipe(rt, _request(reducer, number, eps, x.dtype, program, axes, small), "normalize")
+    if recipe:
         target = rt.empty(x.shape, x.dtype)
-        _launch(rt, chosen, program, target, "normalize")
+        recipe.run([target, x])
     else:
         target = _normalize_in_steps(rt, x, axes, order, eps)
     return target.permute(tuple(map(outwards.index, range(x.ndim))))
-
-
-def _of_nothing(kind: Reduction, dtype: DType, parameter: float) -> complex:
-    if kind == "norm":
-        return math.inf if parameter < 0 else 0
-    return _IDENTITIES.get(kind, complex(math.nan, math.nan) if dtype.kind == "c" else math.nan)
 
 
 def _reducer(kind: Reduction, dtype: DType, parameter: float, count: int) -> tuple[str, float]:
@@ -93,7 +105,7 @@ def _request(
     parameter: float,
     eps: float | None,
     dtype: DType,
-    program: Program[View],
+    program: Program,
     axes: Axes,
     small: bool,
 ) -> Request:
@@ -105,27 +117,26 @@ def _request(
     )
 
 
-def _launch(rt: Runtime, chosen: Plan, program: Program[View], target: View, label: str) -> None:
-    offsets = [0, *(x.offset for x in program.inputs)]
-    call = codegen.call_bytes(offsets, program.constants) + chosen.dtype_words
-    buffers = (x.buffer for x in program.inputs)
-    written = rt.empty((chosen.scratch_bytes,), dtypes.uint8) if chosen.combine else target
-
-    kernel, global_size, local_size, job = chosen.first
-    arguments = (written.buffer, job, chosen.rule, call, *buffers)
-    kernel(global_size, local_size, *arguments, label=label, detail=codegen.describe(program.steps))
-    if chosen.combine:
-        kernel, global_size, local_size, job = chosen.combine
-        arguments = (target.buffer, job, chosen.rule, written.buffer)
-        kernel(global_size, local_size, *arguments, label=label, detail="second pass")
-
-
-def _evaluate_with_last(rt: Runtime, program: Program[View], axes: Sequence[int]) -> View:
-    """The program's values with `axes` moved to the end, where any number of them is one loop."""
-    order = (*(a for a in range(len(program.shape)) if a not in axes), *axes)
-    inputs = [x.broadcast(program.shape).permute(order) for x in program.inputs]
-    shape = tuple(program.shape[a] for a in order)
-    return elementwise.evaluate(rt, program._replace(inputs=inputs, shape=shape))
+@lru_cache(loops.CACHED_PLANS)
+def _recipe(rt: Runtime, request: Request, label: str) -> Recipe | None:
+    if (chosen := plan(rt, request)) is None:
+        return None
+    scratch = len(request.inputs) + 1
+    call = [*codegen.call_pieces([0] * scratch, request.constants), chosen.dtype_words]
+    kernel, items, group, job = chosen.first
+    arguments: Arguments = [
+        scratch if chosen.combine else 0,
+        [job],
+        [chosen.rule],
+        call,
+        *range(1, scratch),
+    ]
+    first = kernel.launch(items, group, arguments, label, codegen.describe(request.steps))
+    if not chosen.combine:
+        return Recipe(rt.commands, [first])
+    kernel, items, group, job = chosen.combine
+    second = kernel.launch(items, group, [0, [job], [chosen.rule], scratch], label, "second pass")
+    return Recipe(rt.commands, [first, second], [chosen.scratch_bytes])
 
 
 def _normalize_in_steps(rt: Runtime, x: View, axes: Axes, order: float, eps: float) -> View:

@@ -3,7 +3,6 @@
 import math
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,10 @@ from .._core import dtypes
 from .._core.dtypes import CODES, DType, real_of
 from .._core.protocol import Axes, Shape, Step
 from . import codegen, general, loops, reduce_geometry
-from .loops import Axis, Layout
+from .loops import Axis, Layout, row_major_strides
 from .reduce_geometry import Geometry, Problem
 from .runtime import Kernel, Runtime
 from .sources import C_TYPES, load
-from .view import row_major_strides
 
 GPU_GROUP = 256
 CPU_GROUP = 64
@@ -62,8 +60,8 @@ class Request(NamedTuple):
 
 class Pass(NamedTuple):
     kernel: Kernel
-    global_size: Shape
-    local_size: Shape
+    items: int
+    group: int
     job: bytes
 
 
@@ -76,7 +74,6 @@ class Plan(NamedTuple):
     """The end of a general kernel's `Call`."""
 
 
-@lru_cache(loops.CACHED_PLANS)
 def plan(rt: Runtime, request: Request) -> Plan | None:
     """None where the loops are too many for a kernel's arguments, or `normalize` must be split."""
     kept, reduced, across, itemsize = _arrange(request)
@@ -212,7 +209,7 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
 
     def make_pass(name: str, signature: str, spread: Geometry) -> Pass:
         job = spread.encode(problem.kept, problem.reduced, wide)
-        return Pass(rt.kernel(name, source, signature), (spread.groups * group,), (group,), job)
+        return Pass(rt.kernel(name, source, signature), spread.groups * group, group, job)
 
     name = "reduce" if request.eps is None else "normalize_vectors"
     first = make_pass(name, "PBBB" + "P" * len(request.inputs), geometry)

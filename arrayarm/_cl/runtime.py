@@ -1,16 +1,15 @@
-"""One OpenCL device: its queue, its memory pool, transfers, compiled programs and launches."""
+"""One OpenCL device: its queue, its memory pool, transfers and compiled programs."""
 
+import atexit
 import ctypes
 import gc
 import os
-import struct
-import threading
 import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,14 +17,14 @@ import numpy as np
 from .._core.dtypes import DType
 from .._core.events import Report, logs, record
 from .._core.protocol import HostArray, Shape
-from . import driver, eventless, sources
+from .._core.view import View
+from . import driver, queue, sources
 from .cache import BinaryCache
-from .view import View, row_major_strides
+from .launcher import Constant, Launch, Offset
+from .loops import row_major_strides
 
 # The host waits rather than run more than twice this many launches ahead of the device.
 LAUNCHES_IN_FLIGHT = 512
-# Smaller requests share one size class, which holds any single element or vector.
-MIN_BLOCK_BYTES = 256
 # The pool grows only while its idle blocks are within this multiple of the most ever in use.
 IDLE_TO_PEAK = 4
 # Bounds on that allowance, as shares of the device's memory. The host needs unified memory too.
@@ -34,21 +33,11 @@ MAX_IDLE_SHARE = 1 / 4
 MAX_IDLE_SHARE_UNIFIED = 1 / 8
 
 Family: TypeAlias = Literal["nvidia", "mali", "adreno", "cpu", "other"]
+Piece: TypeAlias = bytes | Offset | Constant
+"""Part of an argument that a recipe passes by value."""
+Arguments: TypeAlias = list[int | list[Piece]]
+"""Those of a launch in a recipe. An integer is the slot of a buffer."""
 
-_ARGUMENT_TYPES = {
-    "P": None,
-    "L": None,
-    "B": np.void,
-    "i": np.int32,
-    "I": np.uint32,
-    "q": np.int64,
-    "Q": np.uint64,
-    "f": np.float32,
-    "d": np.float64,
-}
-
-_size_t = struct.Struct("N").pack
-_row_major_strides = lru_cache(maxsize=1024)(row_major_strides)
 _runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
 
 
@@ -73,55 +62,27 @@ class BuildError(RuntimeError):
     """The driver could not compile a program. The message holds its log."""
 
 
-class Kernel:
-    """A compiled kernel over a range of one dimension, which any thread may launch."""
+class Kernel(queue.Kernel):
+    """A compiled kernel over a range of one dimension, with the limits on its groups."""
 
     def __init__(self, runtime: "Runtime", handle: Any, name: str, signature: str) -> None:
+        super().__init__(runtime.commands, handle, name, signature)
         query = runtime.cl.kernel_work_group_info
         group = handle.get_work_group_info(query.WORK_GROUP_SIZE, runtime.device)
-        self.name = name
         self.max_group: int = min(group, runtime.info.max_group)
         self.local_bytes: int = handle.get_work_group_info(query.LOCAL_MEM_SIZE, runtime.device)
-        handle.set_scalar_arg_dtypes([_ARGUMENT_TYPES[letter] for letter in signature])
         self._runtime = runtime
-        self._handle = handle
-        self._set_arguments = handle.set_args
-        launch = eventless.launch_function()
-        self._enqueue = partial(launch, runtime.queue.int_ptr, handle.int_ptr, 1, 0)
 
-    def __call__(
+    def launch(
         self,
-        global_size: Shape,
-        local_size: Shape,
-        *args: object,
-        label: str = "",
-        detail: str = "",
-    ) -> None:
-        """Queue a launch. `label` and `detail` are for profiles."""
-        runtime = self._runtime
-        # Arguments are state of the kernel object, from when they are set until it is queued.
-        with runtime.queue_lock:
-            self._set_arguments(*args)
-            if logs:
-                event = self._run(runtime.drain_to_timed_queue(), global_size, local_size)
-                seconds = (event.profile.end - event.profile.start) * 1e-9
-                record("kernel", label or self.name, runtime.name, seconds, detail=detail)
-            elif self._enqueue(_size_t(*global_size), _size_t(*local_size), 0, 0, 0):
-                self._run(runtime.queue, global_size, local_size)
-            runtime.launches += 1
-            if not runtime.launches % LAUNCHES_IN_FLIGHT:
-                runtime.throttle()
-
-    def _run(self, queue: Any, global_size: Shape, local_size: Shape) -> Any:
-        """Launch and wait through pyopencl, which has timers, and exceptions for each failure."""
-        cl = self._runtime.cl
-        launch = partial(cl.enqueue_nd_range_kernel, queue, self._handle, global_size, local_size)
-        try:
-            event = launch()
-        except cl.MemoryError:
-            event = self._runtime.retry(launch)
-        event.wait()
-        return event
+        items: int,
+        group: int,
+        arguments: Arguments,
+        label: str,
+        detail: str,
+    ) -> Launch:
+        """A launch for a recipe."""
+        return Launch(self, items, group, arguments, label, detail)
 
     def fit_group(self, wanted: int, local_bytes_an_item: int = 0) -> int:
         """The largest power of two, up to `wanted`, that can be this kernel's group size."""
@@ -140,8 +101,6 @@ class Kernel:
 
 
 class Runtime:
-    """Work runs in the order in which it is queued, so a freed block can be reused at once."""
-
     def __init__(self, device: Any, info: DeviceInfo, name: str) -> None:
         if driver.is_inherited():
             driver.refuse_after_fork()
@@ -151,96 +110,93 @@ class Runtime:
         self.name = name
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
-        # NVIDIA's driver crashes if threads allocate, copy or launch on one queue at once.
-        self.queue_lock = threading.RLock()
-        self.launches = 0
-        self._timed_queue: Any = None
-        self._milestone: Any = None
 
         flags = cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if info.unified else 0)
         # Drivers allocate lazily; this allocator makes them find the memory, or fail, at once.
         self.pool = cl._cl.MemoryPool(cl._cl.ImmediateAllocator(self.queue, flags))
-        self._allocate = self.pool.allocate
-        self._reviewed_bytes = self._peak_bytes = 0
+        self._peak_bytes = 0
         # The pool rounds requests up to a size class, which must not pass the device's cap.
         self.max_bytes: int = self.pool.alloc_size(self.pool.bin_number(info.max_alloc + 1) - 1)
+
+        is_pocl = device.platform.name == "Portable Computing Language"
+        self.commands = queue.Queue(self)
+        self.commands.launches_in_flight = LAUNCHES_IN_FLIGHT
+        self.commands.starts_by_itself = is_pocl or info.family == "nvidia"
 
         self._options = "-cl-std=CL1.2 -w"
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             self._options += " -cl-fp32-correctly-rounded-divide-sqrt"
         # PoCL has such a cache itself, and compiles every kernel again if asked for a binary.
-        is_pocl = device.platform.name == "Portable Computing Language"
         self.binaries = None if is_pocl else BinaryCache(info.name, info.driver)
-        self._build_lock = threading.RLock()
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str, str], Kernel] = {}
         _runtimes.add(self)
-        # A driver that is still compiling or running a kernel can crash as the process exits.
-        self._drain_at_exit = weakref.finalize(self, self.queue.finish)
 
     # Memory
 
     def empty(self, shape: Shape, dtype: DType) -> View:
         """A row-major array that holds whatever its block held before."""
-        view = View(None, dtype, shape, _row_major_strides(shape))
-        nbytes = view.size * dtype.itemsize
-        if nbytes < MIN_BLOCK_BYTES:
-            nbytes = MIN_BLOCK_BYTES
-        elif nbytes > self.max_bytes:
+        view = View(None, dtype, shape, row_major_strides(shape))
+        if view.nbytes > self.max_bytes:
             raise MemoryError(
-                f"cannot allocate {nbytes:,} bytes on {self.name}, which allows "
+                f"cannot allocate {view.nbytes:,} bytes on {self.name}, which allows "
                 f"{self.max_bytes:,} bytes in one array: split the data into smaller arrays"
             )
-        with self.queue_lock:
-            try:
-                view.buffer = self._allocate(nbytes)
-            except self.cl.Error:
-                view.buffer = self.retry(partial(self._allocate, nbytes), nbytes)
-            if self.pool.managed_bytes > self._reviewed_bytes:
-                self._review_growth(view)
+        self.commands.fill_out(view)
         return view
 
     def zeros(self, shape: Shape, dtype: DType) -> View:
         """A cleared array for flags and counters, made without compiling anything."""
         view = self.empty(shape, dtype)
-        nbytes = max(view.nbytes, 1)
-        with self.queue_lock:
-            self.cl.enqueue_fill_buffer(self.queue, view.buffer, np.uint8(0), 0, nbytes)
+        self.commands.clear(view)
         return view
 
-    def _review_growth(self, newest: View) -> None:
-        """Keep the pool within bounds after it has taken a new block for `newest`."""
+    def review_growth(self) -> bool:
+        """Keep the pool within bounds after it has taken a new block. False if that must go."""
         pool, total = self.pool, self.info.global_bytes
         # Where memory is overcommitted the driver never refuses, and the process is killed later.
         if pool.active_bytes > total:
             gc.collect()
         if pool.active_bytes > total:
-            newest.buffer = None
-            self.release_idle_memory()
-            raise self._out_of_memory(newest.nbytes)
+            return False
         self._peak_bytes = max(self._peak_bytes, pool.active_bytes)
         most = total * (MAX_IDLE_SHARE_UNIFIED if self.info.unified else MAX_IDLE_SHARE)
         allowance = min(max(IDLE_TO_PEAK * self._peak_bytes, total * MIN_IDLE_SHARE), most)
         if pool.managed_bytes > min(pool.active_bytes + allowance, total):
             self.release_idle_memory()
-        self._reviewed_bytes = pool.managed_bytes
+        self.commands.reviewed_bytes = pool.managed_bytes
+        return True
 
     def release_idle_memory(self) -> None:
         """Give the blocks that no array uses back to the driver."""
         self.finish()
-        self.pool.free_held()
-        self._reviewed_bytes = self.pool.managed_bytes
+        self.commands.locked(self.pool.free_held)
+        self.commands.reviewed_bytes = self.pool.managed_bytes
 
-    def retry(self, action: Callable[[], Any], nbytes: int = 0) -> Any:
-        """Free what can be freed, and repeat an action for which memory ran out."""
+    def reclaim(self) -> None:
+        """Free all that can be freed, since memory has run out."""
         gc.collect()
         self.release_idle_memory()
-        try:
-            return action()
-        except self.cl.Error as error:
-            raise self._out_of_memory(nbytes) from error
 
-    def _out_of_memory(self, nbytes: int) -> MemoryError:
+    def retry(
+        self, failure: Exception, function: Callable[..., Any], *args: Any, nbytes: int
+    ) -> Any:
+        """Repeat a call of pyopencl's that failed, if that may have been for want of memory."""
+        if not isinstance(failure, self.cl.Error):
+            raise failure
+        self.reclaim()
+        try:
+            return self.commands.locked(function, *args)
+        except self.cl.Error as error:
+            raise self.out_of_memory(nbytes) from error
+
+    def driver_error(self, status: int, routine: str) -> Exception:
+        """The exception that pyopencl would raise."""
+        is_misuse = status <= self.cl.status_code.INVALID_VALUE
+        kind: type[Exception] = self.cl.LogicError if is_misuse else self.cl.RuntimeError
+        return kind(self.cl._cl._ErrorRecord(msg="", code=status, routine=routine))
+
+    def out_of_memory(self, nbytes: int) -> MemoryError:
         wanted = f"allocate {nbytes:,} bytes" if nbytes else "run a kernel"
         return MemoryError(
             f"not enough memory to {wanted} on {self.name}, where arrays hold "
@@ -261,9 +217,9 @@ class Runtime:
             try:
                 np.copyto(mapped.reshape(host.shape), host)
             finally:
-                mapped.base.release(self.queue)
+                self.commands.locked(mapped.base.release, self.queue)
         else:
-            self._copy(view.buffer, np.ascontiguousarray(host), view.nbytes)
+            self.commands.copy(view, 0, np.ascontiguousarray(host), True)
         self._record_transfer("to_device", start, view.nbytes)
         return view
 
@@ -279,10 +235,10 @@ class Runtime:
             try:
                 host = _arrange(mapped, x, first).copy()
             finally:
-                mapped.base.release(self.queue)
+                self.commands.locked(mapped.base.release, self.queue)
         else:
             span = np.empty(count, x.dtype)
-            self._copy(span, x.buffer, span.nbytes, src_offset=first * itemsize)
+            self.commands.copy(x, first * itemsize, span, False)
             host = span.reshape(x.shape) if x.is_row_major else _arrange(span, x, first).copy()
         self._record_transfer("to_host", start, count * itemsize)
         return host
@@ -291,20 +247,12 @@ class Runtime:
         itemsize = x.dtype.itemsize
         where = (self.queue, x.buffer, flags, first * itemsize, (count,), x.dtype)
         try:
-            return self.cl.enqueue_map_buffer(*where)[0]
-        except self.cl.MemoryError:
-            return self.retry(lambda: self.cl.enqueue_map_buffer(*where)[0], count * itemsize)
-
-    def _copy(self, target: Any, source: Any, nbytes: int, **offsets: int) -> None:
-        copy = partial(self.cl.enqueue_copy, self.queue, target, source, **offsets)
-        with self.queue_lock:
-            try:
-                copy()
-            except self.cl.MemoryError:
-                self.retry(copy, nbytes)
+            return self.commands.locked(self.cl.enqueue_map_buffer, *where)[0]
+        except self.cl.MemoryError as error:
+            return self.retry(error, self.cl.enqueue_map_buffer, *where, nbytes=count * itemsize)[0]
 
     def _start_transfer(self) -> float:
-        if logs or driver.is_inherited():
+        if logs:
             self.finish()  # so that earlier kernels are not counted as part of the transfer
         return time.perf_counter()
 
@@ -318,25 +266,12 @@ class Runtime:
 
     def finish(self) -> None:
         """Wait for all queued work."""
-        if driver.is_inherited():
-            driver.refuse_after_fork()
-        with self.queue_lock:
-            self.queue.finish()
+        self.commands.finish()
 
-    def throttle(self) -> None:
-        """Wait for the work before the previous call, since queued commands hold host memory."""
-        previous, self._milestone = self._milestone, self.cl.enqueue_marker(self.queue)
-        self.queue.flush()
-        if previous is not None:
-            previous.wait()
-
-    def drain_to_timed_queue(self) -> Any:
-        """A queue with event timers, which would slow every launch if the main one had them."""
-        self.finish()
-        if self._timed_queue is None:
-            timers = self.cl.command_queue_properties.PROFILING_ENABLE
-            self._timed_queue = self.cl.CommandQueue(self.context, properties=timers)
-        return self._timed_queue
+    @cached_property
+    def timed_queue(self) -> Any:
+        timers = self.cl.command_queue_properties.PROFILING_ENABLE
+        return self.cl.CommandQueue(self.context, properties=timers)
 
     def measure(self, work: Callable[[], object]) -> float:
         """The seconds, by event timers, of the kernels that `work` launches on this device."""
@@ -352,10 +287,10 @@ class Runtime:
     # Programs
 
     def kernel(self, name: str, source: str, signature: str, options: str = "") -> Kernel:
-        """A kernel of `source`, which is compiled once.
+        """A kernel of `source`, with a signature as for `queue.Kernel`.
 
-        `signature` has a letter an argument: P a buffer, L local memory, B bytes passed by value,
-        or the struct module's i, I, q, Q, f or d. `options` are added to the compiler's.
+        It is compiled once, or once by each of the threads that first ask together, since a lock
+        held over Python could stop a finalizer for ever. `options` are added to the compiler's.
         """
         try:
             return self._kernels[name, source, options]
@@ -363,14 +298,12 @@ class Runtime:
             pass
         if driver.is_inherited():
             driver.refuse_after_fork()
-        with self._build_lock:
-            if (name, source, options) not in self._kernels:
-                if (source, options) in self._programs:
-                    handle = self._create_kernel(self._programs[source, options], name)
-                else:
-                    self._programs[source, options], handle = self.build(name, source, options)
-                self._kernels[name, source, options] = Kernel(self, handle, name, signature)
-            return self._kernels[name, source, options]
+        if (source, options) in self._programs:
+            handle = self._create_kernel(self._programs[source, options], name)
+        else:
+            self._programs[source, options], handle = self.build(name, source, options)
+        kernel = Kernel(self, handle, name, signature)
+        return self._kernels.setdefault((name, source, options), kernel)
 
     def build(self, name: str, source: str, options: str = "") -> tuple[Any, Any]:
         """A program, from the disk if it is there, and its kernel `name`."""
@@ -397,7 +330,7 @@ class Runtime:
     def _compile(self, name: str, source: str, options: str) -> tuple[Any, Any]:
         program = self.cl._cl._Program(self.context, source)
         try:
-            program._build(options=options.encode())
+            self.commands.locked(program._build, options=options.encode())
         except self.cl.Error as error:
             log = program.get_build_info(self.device, self.cl.program_build_info.LOG)
             raise BuildError(f"{self.info.name} cannot compile {name}: {log or error}") from None
@@ -406,7 +339,7 @@ class Runtime:
     def _load_binary(self, name: str, binary: bytes, options: str) -> tuple[Any, Any] | None:
         try:
             program = self.cl._cl._Program(self.context, [self.device], [binary])
-            program._build(options=options.encode())
+            self.commands.locked(program._build, options=options.encode())
             return program, self.cl.Kernel(program, name)
         except self.cl.Error:
             return None
@@ -420,13 +353,9 @@ class Runtime:
     def _abandon(self) -> None:
         """In a forked child, which has none of the driver's threads: never call the driver."""
         # Releasing a queue or a buffer could wait for those threads, so nothing is ever freed.
-        for owned in (self, dict(vars(self)), [k._handle for k in self._kernels.values()]):
+        for owned in (self, dict(vars(self))):
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(owned))
-        self._drain_at_exit.detach()
-        self.queue_lock = threading.RLock()
-        self._allocate = driver.refuse_after_fork
-        for kernel in self._kernels.values():
-            kernel._set_arguments = driver.refuse_after_fork
+        self.commands.abandon()
 
 
 def extent(x: View) -> tuple[int, int]:
@@ -450,4 +379,11 @@ def _abandon_all() -> None:
         runtime._abandon()
 
 
+def _close_all() -> None:
+    if not driver.is_inherited():
+        for runtime in list(_runtimes):
+            runtime.commands.close()
+
+
 os.register_at_fork(after_in_child=_abandon_all)
+atexit.register(_close_all)

@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from .._core.dtypes import DType, real_of, uint8
+from .._core.view import View
 from . import elementwise, sources
+from .loops import row_major_strides
 from .runtime import Runtime
-from .view import View, row_major_strides
 
 GROUP = 256
 SHORT_LINE_GROUP = 64  # for lines that would leave most of a full group idle
@@ -26,8 +27,10 @@ GPU_ITEMS_A_UNIT = 1024
 MIN_CHUNK = 64
 
 
-def scan(rt: Runtime, kind: Literal["sum", "prod"], x: View, axis: int) -> View:
-    result = rt.empty(x.shape, x.dtype)
+def scan(
+    rt: Runtime, kind: Literal["sum", "prod"], x: View, axis: int, target: View | None = None
+) -> View:
+    result = target or rt.empty(x.shape, x.dtype)
     if not x.size:
         return result
     shape = (math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :]))

@@ -2,14 +2,14 @@
 
 import struct
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
 from .._core.dtypes import DType, int64, uint8
+from .._core.protocol import Side
+from .._core.view import View
 from . import elementwise, sources
 from .runtime import Runtime
-from .view import View
 
 GROUP = 256
 # Items a work-item. An odd count avoids bank conflicts; this one also fits rows of 2**k closely.
@@ -18,18 +18,18 @@ RUN = 9
 SPLIT_GROUP = 64
 
 
-def sort(rt: Runtime, x: View, axis: int, descending: bool) -> View:
-    return _sort_along(rt, x, axis, descending, positions=False)
+def sort(rt: Runtime, x: View, axis: int, descending: bool, target: View | None = None) -> View:
+    return _sort_along(rt, x, axis, descending, target, positions=False)
 
 
-def argsort(rt: Runtime, x: View, axis: int, descending: bool) -> View:
-    return _sort_along(rt, x, axis, descending, positions=True)
+def argsort(rt: Runtime, x: View, axis: int, descending: bool, target: View | None = None) -> View:
+    return _sort_along(rt, x, axis, descending, target, positions=True)
 
 
 def searchsorted(
-    rt: Runtime, haystack: View, needles: View, side: Literal["left", "right"]
+    rt: Runtime, haystack: View, needles: View, side: Side, target: View | None = None
 ) -> View:
-    result = rt.empty(needles.shape, int64)
+    result = target or rt.empty(needles.shape, int64)
     if not result.size:
         return result
     needles = elementwise.contiguous(rt, needles)
@@ -44,18 +44,22 @@ def searchsorted(
     return result
 
 
-def _sort_along(rt: Runtime, x: View, axis: int, descending: bool, positions: bool) -> View:
-    dtype = int64 if positions else x.dtype
+def _sort_along(
+    rt: Runtime, x: View, axis: int, descending: bool, target: View | None, positions: bool
+) -> View:
+    target = target or rt.empty(x.shape, int64 if positions else x.dtype)
     if not x.size:
-        return rt.empty(x.shape, dtype)
+        return target
     last = x.ndim - 1
     moved = x.permute((*range(axis), *range(axis + 1, x.ndim), axis))
     length = x.shape[axis]
     shape = (x.size // length, length)
     matrix = moved.reshape(shape) or elementwise.copy(rt, moved).restride(shape, (length, 1))
-    result = rt.empty(moved.shape, dtype)
+    result = target if axis == last else rt.empty(moved.shape, target.dtype)
     _sort_rows(rt, matrix, result, descending, positions)
-    return elementwise.contiguous(rt, result.permute((*range(axis), last, *range(axis, last))))
+    if result is not target:
+        elementwise.assign(rt, target, result.permute((*range(axis), last, *range(axis, last))))
+    return target
 
 
 def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: bool) -> None:

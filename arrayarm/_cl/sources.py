@@ -6,21 +6,7 @@ from importlib import resources
 from .._core import dtypes
 from .._core.dtypes import DType
 
-C_TYPES: dict[DType, str] = {
-    dtypes.bool_: "uchar",
-    dtypes.int8: "char",
-    dtypes.int16: "short",
-    dtypes.int32: "int",
-    dtypes.int64: "long",
-    dtypes.uint8: "uchar",
-    dtypes.uint16: "ushort",
-    dtypes.uint32: "uint",
-    dtypes.uint64: "ulong",
-    dtypes.float32: "float",
-    dtypes.float64: "double",
-    dtypes.complex64: "float2",
-    dtypes.complex128: "double2",
-}
+C_TYPES: dict[DType, str] = {dtype: row.opencl_type for dtype, row in dtypes.TABLE.items()}
 
 
 @cache

@@ -7,11 +7,11 @@ import signal
 import sys
 import time
 
+from .._api.devices import find_device
 from .._cl import devices
 from .._cl.matmul import tuned
 from .._cl.runtime import Runtime
 from .._cl.tuner import Search
-from .._device import find_device
 
 DEFAULT_SECONDS = 60
 DEFAULT_SHAPES = [(1024, 1024, 1024), (256, 256, 256)]

@@ -1,1 +1,10 @@
 """The compiled array core, and the tables and protocol that the backends share."""
+
+from importlib.util import find_spec
+from pkgutil import extend_path
+
+# Python may be started in the source tree, which hides the installed package and has no binaries.
+__path__ = extend_path(__path__, __name__)
+
+if find_spec(f"{__name__}.array") is None:
+    raise ImportError("arrayarm is not built; run `pip install .` in the source tree")

@@ -1,10 +1,11 @@
 """The 13 dtypes of the standard, which are NumPy's dtype objects, and how they promote."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 DType: TypeAlias = np.dtype[Any]
+Scalar: TypeAlias = bool | int | float | complex
 
 bool_: DType = np.dtype("bool")
 int8: DType = np.dtype("int8")
@@ -20,10 +21,34 @@ float64: DType = np.dtype("float64")
 complex64: DType = np.dtype("complex64")
 complex128: DType = np.dtype("complex128")
 
-SIGNED = (int8, int16, int32, int64)
-UNSIGNED = (uint8, uint16, uint32, uint64)
-# Kernels on both devices number the dtypes in this order.
-ALL = (bool_, *SIGNED, *UNSIGNED, float32, float64, complex64, complex128)
+
+class Row(NamedTuple):
+    """What the kernels know of a dtype. Its category is NumPy's `kind` letter."""
+
+    c_type: str
+    opencl_type: str
+    accumulator: DType
+    """The dtype of a sum or product, unless the caller names one."""
+    buffer_format: str
+
+
+# A dtype's code is its position here. The enums of the C and OpenCL kernels are made from this.
+TABLE = {
+    bool_: Row("uint8_t", "uchar", int64, "?"),
+    int8: Row("int8_t", "char", int64, "b"),
+    int16: Row("int16_t", "short", int64, "h"),
+    int32: Row("int32_t", "int", int64, "i"),
+    int64: Row("int64_t", "long", int64, int64.char),
+    uint8: Row("uint8_t", "uchar", uint64, "B"),
+    uint16: Row("uint16_t", "ushort", uint64, "H"),
+    uint32: Row("uint32_t", "uint", uint64, "I"),
+    uint64: Row("uint64_t", "ulong", uint64, uint64.char),
+    float32: Row("float", "float", float32, "f"),
+    float64: Row("double", "double", float64, "d"),
+    complex64: Row("float[2]", "float2", complex64, "Zf"),
+    complex128: Row("double[2]", "double2", complex128, "Zd"),
+}
+ALL = tuple(TABLE)
 CODES = {dtype: code for code, dtype in enumerate(ALL)}
 
 # The standard's names for groups of dtypes, as NumPy's kind letters.

@@ -1,18 +1,25 @@
-"""The one protocol that both devices implement, and the form in which they receive expressions.
+"""What both devices implement, and the form in which their Python receives expressions.
 
+`descriptor.Backend` has the compiled part: memory, elementwise programs, reductions and products.
 A backend receives checked arguments: dtypes that it supports, axes that are sorted and not
-negative, shapes that fit. Operands may have any strides and may be empty or 0-d. Results are
-fresh, writable and, unless a method says otherwise, of the operands' dtype.
+negative, shapes that fit. Operands may have any strides. A `target` is fresh, row-major and not
+empty. A method without one makes its own results, since a library that it calls does, or since
+only it can tell their size.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .dtypes import DType
 from .operations import Op
+
+if TYPE_CHECKING:
+    from .view import View
 
 Shape: TypeAlias = tuple[int, ...]
 Axes: TypeAlias = tuple[int, ...]
@@ -22,192 +29,152 @@ BasicKey: TypeAlias = tuple[int | slice | None, ...]
 Reduction: TypeAlias = Literal[
     "sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax", "all", "any", "norm"
 ]
-
-# A backend's strided view of memory, with NumPy's shape, dtype, ndim, size and nbytes.
-Data = TypeVar("Data")
+Norm: TypeAlias = Literal["backward", "ortho", "forward"]
+Side: TypeAlias = Literal["left", "right"]
 
 
 class Step(NamedTuple):
     """One value of a program, rounded to its own dtype."""
 
     op: str
-    """A name in `OPS`, or "input", "constant" or "cast"."""
+    """One of `STEP_NAMES`."""
     dtype: DType
     args: tuple[int, ...]
     """Positions of earlier steps; for "input" and "constant", a position in that list."""
 
 
-class Program(NamedTuple, Generic[Data]):
+class Program(NamedTuple):
     """An elementwise expression. Its value is the last step's, broadcast to `shape`."""
 
     steps: tuple[Step, ...]
     """All that generated code may depend on, and so its cache key."""
-    inputs: Sequence[Data]
+    inputs: Sequence[View]
     """Each broadcasts to `shape`."""
     constants: Sequence[np.generic]
     shape: Shape
 
 
-# Bounds on a program, which let a backend size its tables and its kernel arguments.
-MAX_STEPS = 48
-MAX_INPUTS = 8
-MAX_CONSTANTS = 16
-
-
-class Backend(Protocol[Data]):
+class Backend(Protocol):
     """The primitives from which the namespace derives the standard."""
 
     name: str
     """The device's canonical name: "cpu" or "opencl:N"."""
+    device: Any
     dtypes: tuple[DType, ...]
     dlpack_device: tuple[int, int]
+    is_host: bool
     max_bytes: int
     """No single array can be larger."""
     fusion_threshold: int
-    """Results with fewer elements are computed at once, by `apply`."""
-    shortcuts: Mapping[str, Callable[..., Any]]
-    """Faster forms of functions that the namespace would otherwise derive, by name."""
+    """Results with fewer elements are computed at once."""
+    recomputes_from: int
+    """From this many elements, running an expression twice is better than storing its values."""
 
-    # Memory
-
-    def empty(self, shape: Shape, dtype: DType) -> Data:
-        """Row-major and uninitialised."""
-
-    def from_host(self, host: HostArray) -> Data:
+    def from_host(self, host: HostArray) -> View:
         """Take an aligned, native-order array. Only the cpu may keep using its memory."""
 
-    def to_host(self, x: Data) -> HostArray:
+    def to_host(self, x: View) -> HostArray:
         """The values of `x`. Only the cpu may return the same memory."""
 
     def synchronize(self) -> None:
         """Wait for all queued work."""
 
-    # Views
-
-    def index(self, x: Data, key: BasicKey) -> Data: ...
-
-    def element(self, x: Data, position: tuple[int, ...]) -> Data:
-        """A 0-d copy of the element that one integer an axis picks."""
-
-    def permute(self, x: Data, axes: Axes) -> Data: ...
-
-    def reshape(self, x: Data, shape: Shape) -> Data | None:
-        """None where no view has that shape."""
-
-    def broadcast(self, x: Data, shape: Shape) -> Data:
-        """A read-only view."""
-
-    def diagonal(self, x: Data, offset: int) -> Data:
-        """A diagonal of the last two axes, as the last axis."""
-
-    def component(self, x: Data, imaginary: bool) -> Data:
-        """The real or imaginary parts of a complex array."""
-
-    def is_writable(self, x: Data) -> bool: ...
-
-    # Writes. Each reads all of its operands before it changes `target`, should they overlap.
-
-    def fill(self, target: Data, value: np.generic) -> None:
-        """Set every element to a value of the same dtype."""
-
-    def assign(self, target: Data, source: Data) -> None:
-        """Copy, broadcasting and casting as NumPy's `astype` does."""
-
-    def scatter(self, target: Data, indices: Sequence[Data], values: Data, unique: bool) -> None:
-        """The inverse of `gather`; `values` broadcasts and has the target's dtype.
-
-        The last of repeated indices wins; `unique` promises that they are in range and that none
-        repeats. An IndexError leaves `target` unchanged.
-        """
-
     # Elementwise
 
-    def iota(self, length: int) -> Data:
+    def iota(self, target: View) -> None:
         """0, 1, 2 and so on, as int64."""
 
-    def apply(
-        self,
-        op: Op,
-        operands: Sequence[Data | np.generic],
-        dtype: DType,
-        result: DType,
-        shape: Shape,
-    ) -> Data:
-        """One operation, now, with its operands broadcast to `shape` and cast to `dtype`.
+    def prepare(self, op: Op, dtype: DType) -> bool:
+        """Make ready for programs that hold `op` on operands of `dtype`. False if none may."""
 
-        Scalars already have that dtype. The result has the dtype `result`.
-        """
-
-    def apply_pair(self, op: Op, a: Data, b: Data, result: DType) -> Data:
-        """`apply` at its quickest, for two small arrays of one dtype and shape, not empty."""
-
-    def can_fuse(self, op: str, dtype: DType) -> bool:
-        """Whether programs may hold `op` on operands of `dtype`; "cast" asks about both ends."""
-
-    def evaluate(self, program: Program[Data], target: Data | None = None) -> Data:
-        """Run a program in one pass, into `target` if given, which has its shape and dtype."""
+    def apply_alone(self, op: Op, operands: Sequence[View], target: View) -> None:
+        """An operation that no program may hold, on operands that have been cast."""
 
     # Along axes
 
-    def reduce(
-        self, kind: Reduction, x: Data | Program[Data], axes: Axes, dtype: DType, parameter: float
-    ) -> Data:
-        """Reduce over `axes`, which the result drops, to a result of `dtype`.
+    def prepare_reduction(
+        self, kind: Reduction, source: DType, axes: Axes, dtype: DType, parameter: float
+    ) -> object | None:
+        """What the compiled `reduce` needs for a result of `dtype`; None for `reduce_alone`.
 
         sum, prod and mean cast the elements to `dtype` first. var, std and norm take floating
         elements and give real results; `parameter` is their correction or order. min, max and the
-        arg-reductions take real or bool elements, and have some to choose from. An arg-reduction
-        is over one axis or all of them.
+        arg-reductions take real or bool elements. An arg-reduction is over one axis or all.
         """
 
-    def normalize(self, x: Data, axes: Axes, order: float, eps: float) -> Data:
-        """`x / max(norm, eps)` for floating `x`."""
+    def reduce_alone(
+        self, x: View, kind: Reduction, axes: Axes, dtype: DType, parameter: float
+    ) -> View:
+        """A reduction that no program may end in. The result drops `axes`."""
 
-    def scan(self, kind: Literal["sum", "prod"], x: Data, axis: int) -> Data:
+    def normalize(self, x: View, axes: Axes, order: float, eps: float) -> View:
+        """`x / max(norm, eps)` for floating `x`, in the memory order of `x`."""
+
+    def scan(self, x: View, multiply: bool, axis: int, target: View) -> None:
         """The inclusive running sum or product of numbers."""
 
-    def sort(self, x: Data, axis: int, descending: bool) -> Data:
+    def sort(self, x: View, axis: int, descending: bool, target: View) -> None:
         """Stable, for real or bool elements. NaN is the largest value, and -0 equals +0."""
 
-    def argsort(self, x: Data, axis: int, descending: bool) -> Data:
+    def argsort(self, x: View, axis: int, descending: bool, target: View) -> None:
         """The int64 positions that `sort` takes its elements from."""
 
-    def searchsorted(self, haystack: Data, needles: Data, side: Literal["left", "right"]) -> Data:
+    def searchsorted(self, haystack: View, needles: View, side: Side, target: View) -> None:
         """int64 insertion points into a vector in the order of `sort`. The dtypes are equal."""
 
-    def gather(self, x: Data, indices: Sequence[Data], in_range: bool) -> Data:
+    def repeat_positions(self, counts: View, ends: View, target: View) -> None:
+        """Each position in a vector of counts, that many times. `ends` is their running sum."""
+
+    def isin(self, elements: View, members: View, invert: bool) -> View | None:
+        """For real elements of one dtype; None to have it derived from a sort and a search."""
+
+    # Indexing
+
+    def nonzero(self, mask: View) -> tuple[View, ...] | None:
+        """The int64 indices of the true elements; None to have them derived from a vector's."""
+
+    def gather(self, x: View, indices: Sequence[View], in_range: bool) -> View:
         """Index the leading axes with int64 arrays that broadcast together, as NumPy does.
 
         Raises IndexError, unless `in_range` promises that no check is needed.
         """
 
-    # Linear algebra, on stacks of matrices in the last two axes. Operands have one dtype, which
-    # is floating except in matmul. Failures raise numpy.linalg.LinAlgError, a ValueError.
+    def scatter(self, target: View, indices: Sequence[View], values: View, unique: bool) -> None:
+        """The inverse of `gather`; `values` broadcasts and has the target's dtype.
 
-    def matmul(self, a: Data, b: Data) -> Data:
-        """Both have two axes or more, and stacks that broadcast. Any dtype but bool."""
+        The last of repeated indices wins; `unique` promises that they are in range and that none
+        repeats. All operands are read before `target` changes, and an IndexError leaves it alone.
+        """
 
-    def fft(self, x: Data, axis: int, inverse: bool, scale: float) -> Data:
+    # Transforms and factorisations, of floating operands of one dtype. Matrices are stacked in the
+    # last two axes. Failures raise numpy.linalg.LinAlgError, a ValueError.
+
+    def fft(self, x: View, axis: int, inverse: bool, scale: float) -> View:
         """The complex transform along an axis that is not empty, times `scale` and no more."""
 
-    def cholesky(self, x: Data) -> Data:
+    def rfft(self, x: View, axis: int, norm: Norm) -> View | None:
+        """None to have it derived from `fft`, as for `irfft`."""
+
+    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> View | None: ...
+
+    def cholesky(self, x: View) -> View:
         """The lower factor, from the lower triangle, with zeros above."""
 
-    def solve(self, a: Data, b: Data) -> Data:
+    def solve(self, a: View, b: View) -> View:
         """`b` holds matrices, and the stacks have the same shape."""
 
-    def det(self, x: Data) -> Data: ...
+    def det(self, x: View) -> View: ...
 
-    def slogdet(self, x: Data) -> tuple[Data, Data]: ...
+    def slogdet(self, x: View) -> tuple[View, View]: ...
 
-    def qr(self, x: Data, complete: bool) -> tuple[Data, Data]: ...
+    def qr(self, x: View, complete: bool) -> tuple[View, View]: ...
 
-    def eigh(self, x: Data, vectors: bool) -> tuple[Data, Data | None]:
+    def eigh(self, x: View, vectors: bool) -> tuple[View, View | None]:
         """Ascending eigenvalues from the lower triangle, and eigenvectors as columns if asked."""
 
-    def svd(self, x: Data, full_matrices: bool) -> tuple[Data, Data, Data]: ...
+    def svd(self, x: View, full_matrices: bool) -> tuple[View, View, View]: ...
 
-    def svdvals(self, x: Data) -> Data: ...
+    def svdvals(self, x: View) -> View: ...
 
-    def eig(self, x: Data, vectors: bool) -> tuple[Data, Data | None]:
+    def eig(self, x: View, vectors: bool) -> tuple[View, View | None]:
         """Always complex."""

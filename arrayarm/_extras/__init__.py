@@ -1,7 +1,6 @@
 """Functions outside the standard that SciPy, scikit-learn, xarray and Dask look for.
 
-They are written over the public namespace, so they run on every device. `Array` inherits from
-`methods`, so this package loads before that namespace is filled and uses it only when called.
+They are written over the standard's functions, so they run on every device.
 """
 
 from .contraction import einsum

@@ -1,22 +1,18 @@
 """What the extra functions share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-import arrayarm as xp
-
-if TYPE_CHECKING:
-    from .._array import Array
-    from .._core.dtypes import DType
+from .._api import creation, data_types, inspection
+from .._core.array import Array
+from .._core.dtypes import DType
 
 Axis: TypeAlias = int | Sequence[int] | None
 
 
 def as_array(x: Any) -> Array:
     """`x` itself, wherever it is; anything else as a new array on the default device."""
-    return xp.asarray(x)
+    return creation.asarray(x)
 
 
 def on_cpu(x: Array) -> bool:
@@ -30,7 +26,9 @@ def as_axes(axis: Axis) -> Any:
 
 def default_float(x: Array) -> DType:
     """The widest real dtype of the device that holds `x`."""
-    dtype: DType = xp.__array_namespace_info__().default_dtypes(device=x.device)["real floating"]
+    dtype: DType = inspection.__array_namespace_info__().default_dtypes(device=x.device)[
+        "real floating"
+    ]
     return dtype
 
 
@@ -38,4 +36,4 @@ def as_floating(x: Array, dtype: Any = None) -> Array:
     """`x` in `dtype` if there is one, and otherwise with integers made floating."""
     if dtype is None:
         dtype = x.dtype if x.dtype.kind in "fc" else default_float(x)
-    return xp.astype(x, dtype, copy=False)
+    return data_types.astype(x, dtype, copy=False)

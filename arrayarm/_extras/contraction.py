@@ -1,19 +1,16 @@
 """NumPy's `einsum`, as a sequence of matrix products."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import arrayarm as xp
-
+from .. import linalg
+from .._api import data_types, manipulation, statistical
+from .._core import dtypes
+from .._core.array import Array
 from .common import as_array
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
@@ -28,7 +25,9 @@ class Term(NamedTuple):
         """The array with one axis for each group of labels."""
         order = [[self.labels.index(label) for label in group] for group in groups]
         shape = tuple(math.prod(self.array.shape[axis] for axis in axes) for axes in order)
-        return xp.reshape(xp.permute_dims(self.array, tuple(itertools.chain(*order))), shape)
+        return manipulation.reshape(
+            manipulation.permute_dims(self.array, tuple(itertools.chain(*order))), shape
+        )
 
 
 def einsum(subscripts: str, /, *operands: Array) -> Array:
@@ -39,10 +38,10 @@ def einsum(subscripts: str, /, *operands: Array) -> Array:
     """
     arrays = [as_array(operand) for operand in operands]
     inputs, output = _parse(subscripts, [array.ndim for array in arrays])
-    dtype = xp.result_type(*arrays)
-    working = xp.int64 if dtype == xp.bool else dtype
+    dtype = data_types.result_type(*arrays)
+    working = dtypes.int64 if dtype == dtypes.bool_ else dtype
     terms = [
-        _take_diagonals(Term(xp.astype(array, working, copy=False), labels))
+        _take_diagonals(Term(data_types.astype(array, working, copy=False), labels))
         for array, labels in zip(arrays, inputs, strict=True)
     ]
     sizes = _sizes(terms)
@@ -60,7 +59,7 @@ def einsum(subscripts: str, /, *operands: Array) -> Array:
         i, j = min(itertools.combinations(range(len(terms)), 2), key=result_size)
         terms[i] = _contract(terms[i], terms[j], needed(i, j), sizes)
         del terms[j]
-    return xp.astype(terms[0].arranged(*([label] for label in output)), dtype, copy=False)
+    return data_types.astype(terms[0].arranged(*([label] for label in output)), dtype, copy=False)
 
 
 def _parse(subscripts: str, ranks: list[int]) -> tuple[list[list[str]], list[str]]:
@@ -104,7 +103,7 @@ def _take_diagonals(term: Term) -> Term:
             first, second = [axis for axis, other in enumerate(labels) if other == label][:2]
             if array.shape[first] != array.shape[second]:
                 raise ValueError(f"the axes labelled {label!r} differ in length: {array.shape}")
-            array = xp.linalg.diagonal(xp.moveaxis(array, (first, second), (-2, -1)))
+            array = linalg.diagonal(manipulation.moveaxis(array, (first, second), (-2, -1)))
             labels = [*labels[:first], *labels[first + 1 : second], *labels[second + 1 :], label]
     return Term(array, labels)
 
@@ -124,14 +123,14 @@ def _sizes(terms: list[Term]) -> dict[str, int]:
 def _drop_broadcast_axes(term: Term, sizes: dict[str, int]) -> Term:
     lengths = zip(term.labels, term.array.shape, strict=True)
     labels = [label for label, length in lengths if length == sizes[label]]
-    return Term(xp.reshape(term.array, tuple(sizes[label] for label in labels)), labels)
+    return Term(manipulation.reshape(term.array, tuple(sizes[label] for label in labels)), labels)
 
 
 def _sum_others(term: Term, needed: set[str]) -> Term:
     axes = tuple(axis for axis, label in enumerate(term.labels) if label not in needed)
     if not axes:
         return term
-    total = xp.sum(term.array, axis=axes, dtype=term.array.dtype)
+    total = statistical.sum(term.array, axis=axes, dtype=term.array.dtype)
     return Term(total, [label for label in term.labels if label in needed])
 
 
@@ -143,4 +142,4 @@ def _contract(a: Term, b: Term, needed: set[str], sizes: dict[str, int]) -> Term
     left, right = a.arranged(stack, rows, summed), b.arranged(stack, summed, columns)
     product = left @ right if summed else left * right
     labels = stack + rows + columns
-    return Term(xp.reshape(product, tuple(sizes[label] for label in labels)), labels)
+    return Term(manipulation.reshape(product, tuple(sizes[label] for label in labels)), labels)

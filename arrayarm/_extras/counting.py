@@ -1,19 +1,14 @@
 """NumPy's `bincount`."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-import arrayarm as xp
-
+from .._api import creation, data_types, elementwise, indexing, searching, sorting, statistical
+from .._core import dtypes
+from .._core.array import Array
 from .common import as_array, default_float, on_cpu
 from .host import call_numpy
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
@@ -29,37 +24,41 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
         raise ValueError(f"bincount needs a vector, not an array of shape {x.shape}")
     if operator.index(minlength) < 0:
         raise ValueError(f"minlength cannot be negative, but is {minlength}")
-    x = xp.astype(x, xp.int64, copy=False)
-    if x.size and int(xp.min(x)) < 0:
+    x = data_types.astype(x, dtypes.int64, copy=False)
+    if x.size and int(statistical.min(x)) < 0:
         raise ValueError("bincount needs values that are not negative and fit in int64")
     if weights is not None:
         weights = _checked_weights(weights, x)
     if x.size == 0:
-        return xp.zeros(minlength, dtype=(x if weights is None else weights).dtype, device=x.device)
+        return creation.zeros(
+            minlength, dtype=(x if weights is None else weights).dtype, device=x.device
+        )
     if on_cpu(x):
         return as_array(call_numpy("bincount", np.bincount, x, weights, minlength))
 
-    order = None if weights is None else xp.argsort(x)
-    values = xp.sort(x) if order is None else xp.take(x, order)
+    order = None if weights is None else sorting.argsort(x)
+    values = sorting.sort(x) if order is None else indexing.take(x, order)
     bins = max(int(values[-1]) + 1, minlength)
-    starts = xp.searchsorted(values, xp.arange(bins + 1, device=x.device))
+    starts = searching.searchsorted(values, creation.arange(bins + 1, device=x.device))
     counts = starts[1:] - starts[:-1]
     if weights is None or order is None:
         return counts
-    sums = _sum_runs(values, xp.take(weights, order), int(xp.max(counts)))
-    return xp.where(counts > 0, xp.take(sums, xp.minimum(starts[:-1], x.size - 1)), 0.0)
+    sums = _sum_runs(values, indexing.take(weights, order), int(statistical.max(counts)))
+    return searching.where(
+        counts > 0, indexing.take(sums, elementwise.minimum(starts[:-1], x.size - 1)), 0.0
+    )
 
 
 def _checked_weights(weights: Array, x: Array) -> Array:
     device = getattr(weights, "device", x.device)
     if str(device) != str(x.device):
         raise ValueError(f"the values are on {x.device} and the weights on {device}; move one")
-    weights = xp.asarray(weights, device=x.device)
+    weights = creation.asarray(weights, device=x.device)
     if weights.dtype.kind == "c":
         raise TypeError(f"bincount needs real weights, not {weights.dtype}")
     if weights.shape != x.shape:
         raise ValueError(f"the weights have shape {weights.shape}, but the values {x.shape}")
-    return xp.astype(weights, default_float(x), copy=False)
+    return data_types.astype(weights, default_float(x), copy=False)
 
 
 def _sum_runs(keys: Array, sums: Array, longest: int) -> Array:
@@ -70,6 +69,6 @@ def _sum_runs(keys: Array, sums: Array, longest: int) -> Array:
     """
     step = 1
     while step < longest:
-        sums[:-step] += xp.where(keys[:-step] == keys[step:], sums[step:], 0.0)
+        sums[:-step] += searching.where(keys[:-step] == keys[step:], sums[step:], 0.0)
         step *= 2
     return sums

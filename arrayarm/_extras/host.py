@@ -1,22 +1,18 @@
 """Hands a call on cpu arrays to NumPy, without copying them, and takes the result back."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
+from .._api import creation
 from .._core import dtypes, events
+from .._core.array import Array
 
 
 def call_numpy(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call `function` with ndarrays in place of our arrays, and wrap the ndarrays it returns."""
-    from .._array import Array
-
     # NumPy returns some arguments, such as `out`, and callers expect the very same object.
     originals: dict[int, Any] = {}
 
@@ -31,7 +27,7 @@ def call_numpy(name: str, function: Callable[..., Any], /, *args: Any, **kwargs:
         if id(value) in originals:
             return originals[id(value)]
         if type(value) is np.ndarray and value.dtype in dtypes.CODES:
-            return xp.asarray(value, device="cpu")
+            return creation.asarray(value, device="cpu")
         return _map_items(wrap, value)
 
     host_args = unwrap(args)

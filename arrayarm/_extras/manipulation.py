@@ -1,18 +1,13 @@
 """NumPy's `transpose` and `pad`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
+from .._api import creation, elementwise, indexing, manipulation
+from .._core.array import Array
 from .common import as_array
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 
@@ -20,7 +15,7 @@ PAD_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
     """A view of `x` with its axes in the order `axes`, or reversed."""
     x = as_array(x)
-    return xp.permute_dims(x, tuple(reversed(range(x.ndim)) if axes is None else axes))
+    return manipulation.permute_dims(x, tuple(reversed(range(x.ndim)) if axes is None else axes))
 
 
 def pad(x: Array, /, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
@@ -48,8 +43,8 @@ def pad(x: Array, /, pad_width: Any, mode: str = "constant", *, constant_values:
         if before or after:
             if x.shape[axis] == 0:
                 raise ValueError(f"axis {axis} is empty, so only mode 'constant' can pad it")
-            positions = xp.arange(-before, x.shape[axis] + after, device=x.device)
-            x = xp.take(x, _fold(positions, x.shape[axis], mode), axis=axis)
+            positions = creation.arange(-before, x.shape[axis] + after, device=x.device)
+            x = indexing.take(x, _fold(positions, x.shape[axis], mode), axis=axis)
     return x
 
 
@@ -67,7 +62,7 @@ def _pad_with_constants(x: Array, widths: list[list[int]], values: list[list[Any
         slice(before, before + length) for (before, _), length in zip(widths, x.shape, strict=True)
     )
     shape = tuple(span.stop + after for span, (_, after) in zip(inside, widths, strict=True))
-    padded = xp.empty(shape, dtype=x.dtype, device=x.device)
+    padded = creation.empty(shape, dtype=x.dtype, device=x.device)
     padded[inside] = x
     for axis, (span, (first, last)) in enumerate(zip(inside, values, strict=True)):
         leading = (slice(None),) * axis
@@ -79,9 +74,9 @@ def _pad_with_constants(x: Array, widths: list[list[int]], values: list[list[Any
 def _fold(positions: Array, length: int, mode: str) -> Array:
     """Map positions beyond either end of an axis to the elements that `mode` puts there."""
     if mode == "edge" or length == 1:
-        return xp.clip(positions, 0, length - 1)
+        return elementwise.clip(positions, 0, length - 1)
     if mode == "wrap":
         return positions % length
     period = 2 * length if mode == "symmetric" else 2 * length - 2
     phase = positions % period
-    return xp.minimum(phase, (period - 1 if mode == "symmetric" else period) - phase)
+    return elementwise.minimum(phase, (period - 1 if mode == "symmetric" else period) - phase)

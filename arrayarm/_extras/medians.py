@@ -1,19 +1,13 @@
 """NumPy's `median` and `nanmedian`."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-import arrayarm as xp
-
+from .._api import creation, elementwise, indexing, manipulation, searching, sorting
+from .._core.array import Array
 from .common import Axis, as_array, as_floating
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 
 def median(x: Array, /, axis: Axis = None, *, keepdims: bool = False) -> Array:
@@ -21,16 +15,20 @@ def median(x: Array, /, axis: Axis = None, *, keepdims: bool = False) -> Array:
     rows, shape = _sorted_rows(x, axis, keepdims)
     length = rows.shape[-1]
     middle = _midpoint(rows[..., (length - 1) // 2], rows[..., length // 2])
-    return xp.reshape(xp.where(xp.isnan(rows[..., -1]), np.nan, middle), shape)
+    return manipulation.reshape(
+        searching.where(elementwise.isnan(rows[..., -1]), np.nan, middle), shape
+    )
 
 
 def nanmedian(x: Array, /, axis: Axis = None, *, keepdims: bool = False) -> Array:
     """The median over `axis` of the elements that are not NaN, or NaN if there is none."""
     rows, shape = _sorted_rows(x, axis, keepdims)
-    count = xp.maximum(xp.count_nonzero(~xp.isnan(rows), axis=-1, keepdims=True), 1)
-    low = xp.take_along_axis(rows, (count - 1) // 2, axis=-1)
-    high = xp.take_along_axis(rows, count // 2, axis=-1)
-    return xp.reshape(_midpoint(low, high), shape)
+    count = elementwise.maximum(
+        searching.count_nonzero(~elementwise.isnan(rows), axis=-1, keepdims=True), 1
+    )
+    low = indexing.take_along_axis(rows, (count - 1) // 2, axis=-1)
+    high = indexing.take_along_axis(rows, count // 2, axis=-1)
+    return manipulation.reshape(_midpoint(low, high), shape)
 
 
 def _sorted_rows(x: Array, axis: Axis, keepdims: bool) -> tuple[Array, tuple[int, ...]]:
@@ -45,13 +43,13 @@ def _sorted_rows(x: Array, axis: Axis, keepdims: bool) -> tuple[Array, tuple[int
     length = math.prod(x.shape[index] for index in axes)
     shape = tuple(1 if index in axes else n for index, n in enumerate(x.shape))
     if length == 0:
-        rows = xp.full((*outer, 1), np.nan, dtype=x.dtype, device=x.device)
+        rows = creation.full((*outer, 1), np.nan, dtype=x.dtype, device=x.device)
     else:
-        rows = xp.reshape(xp.permute_dims(x, (*kept, *axes)), (*outer, length))
-    return xp.sort(rows, axis=-1, stable=False), shape if keepdims else outer
+        rows = manipulation.reshape(manipulation.permute_dims(x, (*kept, *axes)), (*outer, length))
+    return sorting.sort(rows, axis=-1, stable=False), shape if keepdims else outer
 
 
 def _midpoint(low: Array, high: Array) -> Array:
     total = low + high
     # Halving first avoids overflow, but would lose the last bit of subnormal numbers.
-    return xp.where(xp.isinf(total), low / 2 + high / 2, total / 2)
+    return searching.where(elementwise.isinf(total), low / 2 + high / 2, total / 2)

@@ -1,25 +1,20 @@
 """Reductions that ignore NaN, with NumPy's arguments and results, but not its warnings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from math import inf, nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
+from .._api import data_types, elementwise, searching, statistical, utility
+from .._core.array import Array
 from .._core.dtypes import real_of
 from .common import Axis, as_array, as_axes, as_floating
-
-if TYPE_CHECKING:
-    from .._array import Array
 
 
 def replace_nan(x: Array, value: float) -> Array:
     x = as_array(x)
-    return xp.where(xp.isnan(x), value, x) if x.dtype.kind in "fc" else x
+    return searching.where(elementwise.isnan(x), value, x) if x.dtype.kind in "fc" else x
 
 
 def nansum(x: Array, /, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
@@ -30,7 +25,7 @@ def nansum(x: Array, /, axis: Axis = None, dtype: Any = None, *, keepdims: bool 
 def nanprod(x: Array, /, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
     """The product over `axis`, counting NaN as 1."""
     dtype = None if dtype is None else np.dtype(dtype)
-    return xp.prod(replace_nan(x, 1), axis=as_axes(axis), dtype=dtype, keepdims=keepdims)
+    return statistical.prod(replace_nan(x, 1), axis=as_axes(axis), dtype=dtype, keepdims=keepdims)
 
 
 def nanmean(x: Array, /, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
@@ -44,27 +39,27 @@ def nanvar(
 ) -> Array:
     """The variance over `axis` of the elements that are not NaN; NaN for `ddof` or fewer."""
     x = _floating(x, dtype)
-    squares = xp.square(xp.abs(x - nanmean(x, axis, keepdims=True)))
-    total = xp.where(xp.isnan(x), 0.0, squares).sum(axis, keepdims=keepdims)
+    squares = elementwise.square(elementwise.abs(x - nanmean(x, axis, keepdims=True)))
+    total = searching.where(elementwise.isnan(x), 0.0, squares).sum(axis, keepdims=keepdims)
     freedom = _count(x, axis, keepdims) - float(ddof)
-    return xp.where(freedom > 0, total / freedom, nan)
+    return searching.where(freedom > 0, total / freedom, nan)
 
 
 def nanstd(
     x: Array, /, axis: Axis = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
 ) -> Array:
     """The square root of `nanvar`."""
-    return xp.sqrt(nanvar(x, axis, dtype, ddof=ddof, keepdims=keepdims))
+    return elementwise.sqrt(nanvar(x, axis, dtype, ddof=ddof, keepdims=keepdims))
 
 
 def nanmin(x: Array, /, axis: Axis = None, *, keepdims: bool = False) -> Array:
     """The least element along `axis` that is not NaN, or NaN if there is none."""
-    return _extreme(xp.min, inf, as_array(x), axis, keepdims)
+    return _extreme(statistical.min, inf, as_array(x), axis, keepdims)
 
 
 def nanmax(x: Array, /, axis: Axis = None, *, keepdims: bool = False) -> Array:
     """The greatest element along `axis` that is not NaN, or NaN if there is none."""
-    return _extreme(xp.max, -inf, as_array(x), axis, keepdims)
+    return _extreme(statistical.max, -inf, as_array(x), axis, keepdims)
 
 
 def nanargmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -86,8 +81,8 @@ def _floating(x: Array, dtype: Any) -> Array:
 
 
 def _count(x: Array, axis: Axis, keepdims: bool) -> Array:
-    count = xp.count_nonzero(~xp.isnan(x), axis=as_axes(axis), keepdims=keepdims)
-    return xp.astype(count, real_of(x.dtype))
+    count = searching.count_nonzero(~elementwise.isnan(x), axis=as_axes(axis), keepdims=keepdims)
+    return data_types.astype(count, real_of(x.dtype))
 
 
 def _extreme(
@@ -96,11 +91,11 @@ def _extreme(
     best = reduce(replace_nan(x, loser), axis=as_axes(axis), keepdims=keepdims)
     if x.dtype.kind != "f":
         return best
-    return xp.where(xp.isnan(x).all(axis, keepdims=keepdims), nan, best)
+    return searching.where(elementwise.isnan(x).all(axis, keepdims=keepdims), nan, best)
 
 
 def _position(extreme: Callable[..., Array], x: Array, axis: int | None, keepdims: bool) -> Array:
     best = extreme(x, axis, keepdims=True)
-    if xp.any(xp.isnan(best)):
+    if utility.any(elementwise.isnan(best)):
         raise ValueError("All-NaN slice encountered, which has no least or greatest element")
-    return xp.argmax(x == best, axis=axis, keepdims=keepdims)
+    return searching.argmax(x == best, axis=axis, keepdims=keepdims)

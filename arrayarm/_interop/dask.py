@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
+from .._api import creation
 
 _DASK_ARRAY = "dask.array"
 
@@ -62,7 +62,7 @@ def _count_elements(x: Any, axis: Any = None, keepdims: bool = False, dtype: Any
     axes = np.lib.array_utils.normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     shape = [1 if i in axes else n for i, n in enumerate(x.shape) if keepdims or i not in axes]
     count = math.prod(x.shape[i] for i in axes)
-    return xp.full(tuple(shape), count, dtype=np.dtype(dtype), device=x.device)
+    return creation.full(tuple(shape), count, dtype=np.dtype(dtype), device=x.device)
 
 
 def token(x: Any) -> Any:

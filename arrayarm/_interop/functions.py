@@ -11,10 +11,19 @@ from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
-from .. import _extras
-from .._array import Array
+from .. import _extras, linalg
+from .._api import (
+    creation,
+    elementwise,
+    linear_algebra,
+    manipulation,
+    searching,
+    sorting,
+    statistical,
+    utility,
+)
+from .._core import dtypes
+from .._core.array import Array
 from .._extras.common import as_axes, as_floating
 from .._extras.nan_reductions import replace_nan
 from .operands import operand, operands
@@ -41,7 +50,7 @@ def _array(
 ) -> Array:
     if not isinstance(a, Array) or order not in (None, "K"):
         raise TypeError("only a whole array can be converted, and only in its own order")
-    x = xp.asarray(a, dtype=_dtype(dtype), copy=copy)
+    x = creation.asarray(a, dtype=_dtype(dtype), copy=copy)
     return x.reshape((1,) * (ndmin - x.ndim) + x.shape) if ndmin > x.ndim else x
 
 
@@ -49,7 +58,7 @@ def _empty_like(a: Array, dtype: Any = None, order: Any = "K", *, shape: Any = N
     if order not in (None, "K", "C"):
         raise TypeError("new arrays are always in row-major order")
     dtype = a.dtype if dtype is None else np.dtype(dtype)
-    return xp.empty(a.shape if shape is None else _shape(shape), dtype=dtype, device=a.device)
+    return creation.empty(a.shape if shape is None else _shape(shape), dtype=dtype, device=a.device)
 
 
 def _full_like(a: Array, fill_value: Any, *args: Any, **kwargs: Any) -> Array:
@@ -104,12 +113,12 @@ def _norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -
     axes = tuple(range(x.ndim)) if axis is None else _shape(axis)
     x = as_floating(x)
     if len(axes) == 1 or (ord is None and axis is None):
-        return xp.linalg.vector_norm(x, axis=axes, ord=2 if ord is None else ord, keepdims=keepdims)
+        return linalg.vector_norm(x, axis=axes, ord=2 if ord is None else ord, keepdims=keepdims)
     if len(axes) != 2:
         raise ValueError(f"a norm is over one axis or two, not {len(axes)}")
-    matrices = xp.moveaxis(x, axes, (-2, -1))
-    norms = xp.linalg.matrix_norm(matrices, ord="fro" if ord is None else ord, keepdims=True)
-    return xp.moveaxis(norms, (-2, -1), axes) if keepdims else norms[..., 0, 0]
+    matrices = manipulation.moveaxis(x, axes, (-2, -1))
+    norms = linalg.matrix_norm(matrices, ord="fro" if ord is None else ord, keepdims=True)
+    return manipulation.moveaxis(norms, (-2, -1), axes) if keepdims else norms[..., 0, 0]
 
 
 # Products
@@ -118,19 +127,19 @@ def _norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -
 def _dot(a: Any, b: Any) -> Array:
     a, b = operands(a, b)
     if a.ndim == 0 or b.ndim == 0:
-        return xp.multiply(a, b)
-    return xp.tensordot(a, b, axes=((a.ndim - 1,), (max(b.ndim - 2, 0),)))
+        return elementwise.multiply(a, b)
+    return linear_algebra.tensordot(a, b, axes=((a.ndim - 1,), (max(b.ndim - 2, 0),)))
 
 
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     if np.iterable(axes):
         axes = tuple(_shape(side) for side in axes)
-    return xp.tensordot(*operands(a, b), axes=axes)
+    return linear_algebra.tensordot(*operands(a, b), axes=axes)
 
 
 def _outer(a: Any, b: Any) -> Array:
     a, b = operands(a, b)
-    return xp.multiply(a.reshape(-1, 1), b.reshape(1, -1))
+    return elementwise.multiply(a.reshape(-1, 1), b.reshape(1, -1))
 
 
 def _einsum(subscripts: str, *values: Any, dtype: Any = None, optimize: Any = False) -> Array:
@@ -145,12 +154,12 @@ def _einsum(subscripts: str, *values: Any, dtype: Any = None, optimize: Any = Fa
 
 def _where(condition: Any, *choices: Any) -> Any:
     if not choices:
-        return xp.nonzero(condition)
+        return searching.nonzero(condition)
     condition, *arrays = operands(condition, *choices)
     weak = [type(choice) in (int, float, complex) for choice in choices]
     if not all(weak):
         arrays = [c if w else x for c, x, w in zip(choices, arrays, weak, strict=True)]
-    return xp.where(condition.astype(xp.bool, copy=False), *arrays)
+    return searching.where(condition.astype(dtypes.bool_, copy=False), *arrays)
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None) -> Any:
@@ -162,18 +171,22 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None) -> Any:
 def _round(a: Array, decimals: int = 0) -> Array:
     [a] = operands(a)
     if decimals == 0 or (a.dtype.kind in "iu" and decimals > 0):
-        return xp.round(a)
+        return elementwise.round(a)
     if a.dtype.kind != "f":
         raise TypeError(f"cannot round {a.dtype} elements to {decimals} decimals")
     scale = 10.0 ** abs(decimals)
-    return xp.round(a * scale) / scale if decimals > 0 else xp.round(a / scale) * scale
+    return (
+        elementwise.round(a * scale) / scale
+        if decimals > 0
+        else elementwise.round(a / scale) * scale
+    )
 
 
 # Manipulation and indexing
 
 
 def _concatenate(arrays: Any, axis: int | None = 0) -> Array:
-    return xp.concat(operands(*arrays), axis=axis)
+    return manipulation.concat(operands(*arrays), axis=axis)
 
 
 def _take(a: Any, indices: Any, axis: int | None = None) -> Array:
@@ -181,7 +194,7 @@ def _take(a: Any, indices: Any, axis: int | None = None) -> Array:
         raise TypeError("only our own arrays can be indexed on a device")
     x, axis = _along(a, axis)
     # Indices are part of the request and not data, so they may come from the host.
-    positions = xp.asarray(indices, device=x.device)
+    positions = creation.asarray(indices, device=x.device)
     if positions.dtype.kind not in "iu":
         raise TypeError(f"indices must be integers, not {positions.dtype}")
     return x[(*[slice(None)] * np.lib.array_utils.normalize_axis_index(axis, x.ndim), positions)]
@@ -203,14 +216,14 @@ def _ravel_multi_index(multi_index: Any, dims: Any) -> Any:
     flat: Any = 0
     for indices, length in zip(operands(*multi_index), _shape(dims), strict=True):
         _check_range(indices, length)
-        flat = flat * length + indices.astype(xp.int64, copy=False)
+        flat = flat * length + indices.astype(dtypes.int64, copy=False)
     return flat
 
 
 def _check_range(indices: Array, length: int) -> None:
-    if indices.dtype != xp.int64:
+    if indices.dtype != dtypes.int64:
         raise TypeError(f"indices must be int64, not {indices.dtype}")
-    if xp.any((indices < 0) | (indices >= length)):
+    if utility.any((indices < 0) | (indices >= length)):
         raise ValueError(f"an index is out of bounds for a length of {length}")
 
 
@@ -237,38 +250,46 @@ ROUTES: dict[Callable[..., Any], Callable[..., Any]] = {
     np.zeros_like: lambda a, *args, **kwargs: _full_like(a, 0, *args, **kwargs),
     np.ones_like: lambda a, *args, **kwargs: _full_like(a, 1, *args, **kwargs),
     # Reductions and scans
-    np.sum: partial(_accumulate, xp.sum),
-    np.prod: partial(_accumulate, xp.prod),
+    np.sum: partial(_accumulate, statistical.sum),
+    np.prod: partial(_accumulate, statistical.prod),
     np.mean: _mean,
-    np.var: partial(_spread, xp.var),
-    np.std: partial(_spread, xp.std),
-    np.amin: partial(_reduce, xp.min),
-    np.amax: partial(_reduce, xp.max),
+    np.var: partial(_spread, statistical.var),
+    np.std: partial(_spread, statistical.std),
+    np.amin: partial(_reduce, statistical.min),
+    np.amax: partial(_reduce, statistical.max),
     **{
-        getattr(np, name): partial(_reduce, getattr(xp, name))
-        for name in ("min", "max", "argmin", "argmax", "all", "any", "count_nonzero")
+        getattr(np, function.__name__): partial(_reduce, function)
+        for function in (
+            statistical.min,
+            statistical.max,
+            searching.argmin,
+            searching.argmax,
+            utility.all,
+            utility.any,
+            searching.count_nonzero,
+        )
     },
     **{getattr(np, name): getattr(_extras, name) for name in _extras.__all__},
-    np.cumsum: partial(_scan, xp.cumulative_sum),
-    np.cumprod: partial(_scan, xp.cumulative_prod),
+    np.cumsum: partial(_scan, statistical.cumulative_sum),
+    np.cumprod: partial(_scan, statistical.cumulative_prod),
     np.nancumsum: lambda a, *args, **kwargs: np.cumsum(replace_nan(a, 0), *args, **kwargs),
     np.nancumprod: lambda a, *args, **kwargs: np.cumprod(replace_nan(a, 1), *args, **kwargs),
     np.linalg.norm: _norm,
-    np.linalg.vector_norm: xp.linalg.vector_norm,
+    np.linalg.vector_norm: linalg.vector_norm,
     # Products and factorisations
     np.dot: _dot,
     np.outer: _outer,
     np.tensordot: _tensordot,
     np.einsum: _einsum,
     np.linalg.matmul: np.matmul,
-    np.linalg.matrix_power: xp.linalg.matrix_power,
-    np.linalg.cholesky: xp.linalg.cholesky,
-    np.linalg.det: xp.linalg.det,
-    np.linalg.eigh: xp.linalg.eigh,
-    np.linalg.inv: xp.linalg.inv,
-    np.linalg.qr: xp.linalg.qr,
-    np.linalg.solve: lambda a, b: xp.linalg.solve(*operands(a, b)),
-    np.linalg.svd: lambda a, full_matrices=True: xp.linalg.svd(a, full_matrices=full_matrices),
+    np.linalg.matrix_power: linalg.matrix_power,
+    np.linalg.cholesky: linalg.cholesky,
+    np.linalg.det: linalg.det,
+    np.linalg.eigh: linalg.eigh,
+    np.linalg.inv: linalg.inv,
+    np.linalg.qr: linalg.qr,
+    np.linalg.solve: lambda a, b: linalg.solve(*operands(a, b)),
+    np.linalg.svd: lambda a, full_matrices=True: linalg.svd(a, full_matrices=full_matrices),
     # Elementwise
     np.where: _where,
     np.clip: _clip,
@@ -280,18 +301,24 @@ ROUTES: dict[Callable[..., Any], Callable[..., Any]] = {
     np.reshape: lambda a, shape: a.reshape(shape),
     np.ravel: lambda a: a.ravel(),
     np.squeeze: lambda a, axis=None: a.squeeze(axis),
-    np.expand_dims: lambda a, axis: xp.expand_dims(a, axis=as_axes(axis)),
-    np.moveaxis: lambda a, source, destination: xp.moveaxis(a, _shape(source), _shape(destination)),
+    np.expand_dims: lambda a, axis: manipulation.expand_dims(a, axis=as_axes(axis)),
+    np.moveaxis: lambda a, source, destination: manipulation.moveaxis(
+        a, _shape(source), _shape(destination)
+    ),
     np.swapaxes: _swapaxes,
-    np.broadcast_to: lambda array, shape: xp.broadcast_to(array, _shape(shape)),
-    np.flip: lambda m, axis=None: xp.flip(m, axis=as_axes(axis)),
+    np.broadcast_to: lambda array, shape: manipulation.broadcast_to(array, _shape(shape)),
+    np.flip: lambda m, axis=None: manipulation.flip(m, axis=as_axes(axis)),
     np.concatenate: _concatenate,
-    np.stack: lambda arrays, axis=0: xp.stack(operands(*arrays), axis=axis),
-    np.tile: lambda a, reps: xp.tile(a, _shape(reps)),
+    np.stack: lambda arrays, axis=0: manipulation.stack(operands(*arrays), axis=axis),
+    np.tile: lambda a, reps: manipulation.tile(a, _shape(reps)),
     np.take: _take,
-    np.nonzero: xp.nonzero,
-    np.sort: lambda a, axis=-1: xp.sort(a.ravel()) if axis is None else xp.sort(a, axis=axis),
-    np.argsort: lambda a, axis=-1: xp.argsort(a.ravel() if axis is None else a, axis=axis or 0),
+    np.nonzero: searching.nonzero,
+    np.sort: lambda a, axis=-1: (
+        sorting.sort(a.ravel()) if axis is None else sorting.sort(a, axis=axis)
+    ),
+    np.argsort: lambda a, axis=-1: sorting.argsort(
+        a.ravel() if axis is None else a, axis=axis or 0
+    ),
     np.unravel_index: _unravel_index,
     np.ravel_multi_index: _ravel_multi_index,
 }

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
-from .._array import Array
+from .._api import creation
+from .._core.array import Array
 from .._core.dtypes import DType
 
 
@@ -22,7 +21,7 @@ def arrays_in(value: Any) -> Iterator[Array]:
 
 def has_dtype(like: Array, dtype: DType) -> bool:
     """Whether the device that holds `like` has `dtype`."""
-    return dtype in like.device._backend.dtypes
+    return dtype in like.device._dtypes
 
 
 def operand(value: Any, like: Array) -> Array:
@@ -37,7 +36,7 @@ def operand(value: Any, like: Array) -> Array:
             )
     elif isinstance(value, np.generic | np.ndarray) and not has_dtype(like, value.dtype):
         value = value.item()
-    return xp.asarray(value, device=like.device)
+    return creation.asarray(value, device=like.device)
 
 
 def operands(*values: Any) -> list[Array]:

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
-from .._array import Array
+from .._api import creation, data_types
+from .._core.array import Array
 from .._extras.common import on_cpu
 from .._extras.host import call_numpy
 from . import dask, ufuncs
@@ -62,9 +61,9 @@ def _overrides(kind: type, protocol: str) -> bool:
 
 def _create_like(like: Array, host: np.ndarray[Any, Any]) -> Any:
     """The result of a call such as `np.arange(3, like=x)`."""
-    if on_cpu(like) and host.dtype not in like.device._backend.dtypes:
+    if on_cpu(like) and host.dtype not in like.device._dtypes:
         return host
-    return xp.asarray(host, device=like.device)
+    return creation.asarray(host, device=like.device)
 
 
 def _dispatch(
@@ -102,5 +101,5 @@ def _run(own: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any])
         raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
     if not np.can_cast(result.dtype, out.dtype, "same_kind"):
         raise TypeError(f"out has dtype {out.dtype}, which cannot hold a {result.dtype} result")
-    out[...] = xp.astype(result, out.dtype, copy=False)
+    out[...] = data_types.astype(result, out.dtype, copy=False)
     return out

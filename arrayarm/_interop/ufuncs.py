@@ -5,27 +5,31 @@ from typing import Any
 
 import numpy as np
 
-import arrayarm as xp
-
-from .._array import Array
+from .._api import data_types, elementwise, linear_algebra, statistical, utility
+from .._core.array import Array
 from .._core.operations import OPS
 from .._extras.common import as_axes, on_cpu
 from .operands import has_dtype, operand
 
 # NumPy has the standard's names too, though a few are not ufuncs there.
 _UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
-    getattr(np, name): getattr(xp, name)
-    for name in (*OPS, "matmul", "vecdot")
+    getattr(np, name): getattr(elementwise, name)
+    for name in OPS
     if isinstance(getattr(np, name, None), np.ufunc)
-} | {np.rint: xp.round, np.fabs: xp.abs}
+} | {
+    np.rint: elementwise.round,
+    np.fabs: elementwise.abs,
+    np.matmul: linear_algebra.matmul,
+    np.vecdot: linear_algebra.vecdot,
+}
 
 _REDUCTIONS: dict[np.ufunc, Callable[..., Array]] = {
-    np.add: xp.sum,
-    np.multiply: xp.prod,
-    np.minimum: xp.min,
-    np.maximum: xp.max,
-    np.logical_and: xp.all,
-    np.logical_or: xp.any,
+    np.add: statistical.sum,
+    np.multiply: statistical.prod,
+    np.minimum: statistical.min,
+    np.maximum: statistical.max,
+    np.logical_and: utility.all,
+    np.logical_or: utility.any,
 }
 
 # These take the dtype of the arrays beside them.
@@ -62,7 +66,7 @@ def _call(like: Array, ufunc: np.ufunc, *inputs: Any, dtype: Any = None) -> Arra
 
 def _cast(value: Any, dtype: np.dtype[Any]) -> Any:
     if isinstance(value, Array):
-        return xp.astype(value, dtype, copy=False)
+        return data_types.astype(value, dtype, copy=False)
     return dtype.type(value).item()
 
 

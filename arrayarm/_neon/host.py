@@ -1,23 +1,26 @@
-"""The cpu device's primitives that NumPy already does well: ordering, indexing, fft, LAPACK."""
+"""The cpu device's primitives that NumPy already does well: general indexing, fft, LAPACK."""
 
 import functools
 import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, ParamSpec, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from .._core import dtypes, events
-from .._core.protocol import HostArray
+from .._core.dtypes import DType
+from .._core.protocol import Axes, HostArray, Norm
 from .._core.quiet import quiet
+from .._core.view import View
+from .ordering import Ordering
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-_Norm = Literal["backward", "ortho", "forward"]
 
 
 def by_numpy(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Silence floating-point warnings, and tell any profile that NumPy did the work."""
+    name = function.__name__.removesuffix("_in_numpy").removeprefix("complex_")
 
     @functools.wraps(function)
     def run(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
@@ -25,167 +28,126 @@ def by_numpy(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _R
             return quiet().run(function, *args, **kwargs)
         start = time.perf_counter()
         result = quiet().run(function, *args, **kwargs)
-        events.record("numpy", function.__name__, "cpu", time.perf_counter() - start)
+        events.record("numpy", name, "cpu", time.perf_counter() - start)
         return result
 
     return run
 
 
-@by_numpy
-def scan(kind: Literal["sum", "prod"], x: HostArray, axis: int) -> HostArray:
-    if kind == "prod":
-        return np.multiply.accumulate(x, axis, x.dtype)
-    # A running single-precision sum would drift.
-    wide = np.promote_types(x.dtype, np.float64) if x.dtype.kind in "fc" else x.dtype
-    return np.add.accumulate(x, axis, wide).astype(x.dtype, copy=False)
+def _widened(dtype: DType) -> DType:
+    """As in the kernels, single precision is accumulated in double, where it does not drift."""
+    return np.promote_types(dtype, np.float64) if dtype.kind in "fc" else dtype
 
 
-@by_numpy
-def sort(x: HostArray, axis: int, descending: bool) -> HostArray:
-    # Only zeros of both signs can tell NumPy's fast sort from a stable one.
-    has_ties = x.dtype.kind == "f" and bool(np.signbit(x[x == 0]).any())
-    if descending:
-        reverse = (*(slice(None),) * axis, slice(None, None, -1))
-        return np.sort(x[reverse], axis, stable=has_ties)[reverse]
-    return np.sort(x, axis, stable=has_ties)
+def _apart(operand: HostArray, target: HostArray) -> HostArray:
+    """NumPy does not guard every kind of indexed assignment against overlap."""
+    return operand.copy() if np.may_share_memory(operand, target) else operand
 
 
-@by_numpy
-def argsort(x: HostArray, axis: int, descending: bool) -> HostArray:
-    if not descending:
-        return np.argsort(x, axis, stable=True)
-    from_end = np.flip(np.argsort(np.flip(x, axis), axis, stable=True), axis)
-    order: HostArray = x.shape[axis] - 1 - from_end
-    return order
-
-
-@by_numpy
-def searchsorted(
-    haystack: HostArray, needles: HostArray, side: Literal["left", "right"]
-) -> HostArray:
-    return np.asarray(np.searchsorted(haystack, needles, side))
-
-
-@by_numpy
-def get_item(x: HostArray, key: tuple[Any, ...]) -> HostArray:
-    picked = np.asarray(x[key])
-    # NumPy may take 0-d index arrays for integers, and answer with a view.
-    return picked.copy() if np.may_share_memory(picked, x) else picked
-
-
-@by_numpy
-def set_item(target: HostArray, key: tuple[Any, ...], values: HostArray | np.generic) -> None:
-    # NumPy does not guard every kind of indexed assignment against overlap.
-    target[tuple(_apart(entry, target) for entry in key)] = _apart(values, target)
-
-
-def _apart(operand: Any, target: HostArray) -> Any:
-    is_overlapping = isinstance(operand, np.ndarray) and np.may_share_memory(operand, target)
-    return operand.copy() if is_overlapping else operand
-
-
-def gather(x: HostArray, indices: Sequence[HostArray], in_range: bool) -> HostArray:
-    return get_item(x, tuple(indices))
-
-
-def scatter(
-    target: HostArray, indices: Sequence[HostArray], values: HostArray, unique: bool
-) -> None:
-    set_item(target, tuple(indices), values)
-
-
-@by_numpy
-def nonzero(mask: HostArray) -> HostArray:
-    return np.flatnonzero(mask)
-
-
-@by_numpy
-def repeated_positions(counts: HostArray) -> HostArray:
-    return np.repeat(np.arange(counts.size), counts)
-
-
-@by_numpy
-def isin(elements: HostArray, members: HostArray, invert: bool) -> HostArray:
-    return np.asarray(np.isin(elements, members, invert=invert))
-
-
-@by_numpy
-def fft(x: HostArray, axis: int, inverse: bool, scale: float) -> HostArray:
-    transform = np.fft.ifft if inverse else np.fft.fft
-    is_mean = scale == 1 / x.shape[axis]
-    result = transform(x, axis=axis, norm="backward" if is_mean == inverse else "forward")
-    if not is_mean and scale != 1:
-        result *= scale
-    return result
-
-
-@by_numpy
-def rfft(x: HostArray, axis: int, norm: _Norm) -> HostArray:
-    return np.fft.rfft(x, axis=axis, norm=norm)
-
-
-@by_numpy
-def irfft(x: HostArray, length: int, axis: int, norm: _Norm) -> HostArray:
-    return np.fft.irfft(x, length, axis, norm)
-
-
-@by_numpy
-def cholesky(x: HostArray) -> HostArray:
-    return np.linalg.cholesky(x)
-
-
-@by_numpy
-def solve(a: HostArray, b: HostArray) -> HostArray:
-    return np.linalg.solve(a, b)
-
-
-@by_numpy
-def det(x: HostArray) -> HostArray:
-    return np.asarray(np.linalg.det(x))
-
-
-@by_numpy
-def slogdet(x: HostArray) -> tuple[HostArray, HostArray]:
-    sign, magnitude = np.linalg.slogdet(x)
-    return np.asarray(sign), np.asarray(magnitude)
-
-
-@by_numpy
-def qr(x: HostArray, complete: bool) -> tuple[HostArray, HostArray]:
-    return np.linalg.qr(x, "complete" if complete else "reduced")
-
-
-@by_numpy
-def eigh(x: HostArray, vectors: bool) -> tuple[HostArray, HostArray | None]:
-    return np.linalg.eigh(x) if vectors else (np.linalg.eigvalsh(x), None)
-
-
-def _finite(x: HostArray) -> HostArray:
-    if not np.isfinite(x).all():  # LAPACK's iteration may never end
+def _finite(x: View) -> HostArray:
+    if not np.isfinite(x.host).all():  # LAPACK's iteration may never end
         raise np.linalg.LinAlgError("a matrix that holds NaN or infinity has no singular values")
-    return x
+    return x.host
 
 
-@by_numpy
-def svd(x: HostArray, full_matrices: bool) -> tuple[HostArray, HostArray, HostArray]:
-    return np.linalg.svd(_finite(x), full_matrices)
+class NumPyPrimitives(Ordering):
+    def adopt(self, result: Any) -> View:
+        """The view of an array or a scalar that NumPy has made."""
+        view = View.borrowing(self, np.asarray(result))
+        assert view is not None
+        return view
 
+    @by_numpy
+    def scan_in_numpy(self, x: View, multiply: bool, axis: int, target: View) -> None:
+        if multiply:
+            np.multiply.accumulate(x.host, axis, x.dtype, target.host)
+        else:
+            target.host[...] = np.add.accumulate(x.host, axis, _widened(x.dtype))
 
-@by_numpy
-def svdvals(x: HostArray) -> HostArray:
-    return np.linalg.svdvals(_finite(x))
+    @by_numpy
+    def complex_prod(self, x: View, axes: Axes, dtype: DType) -> View:
+        factors = x.host if np.can_cast(x.dtype, dtype) else x.host.astype(dtype)
+        return self.adopt(np.asarray(np.multiply.reduce(factors, axes, _widened(dtype)), dtype))
 
+    @by_numpy
+    def repeat_positions(self, counts: View, ends: View, target: View) -> None:
+        target.host[...] = np.repeat(np.arange(counts.size), counts.host)
 
-@by_numpy
-def eig(x: HostArray, vectors: bool) -> tuple[HostArray, HostArray | None]:
-    dtype = dtypes.complex_of(x.dtype)
-    if not vectors:
-        return np.linalg.eigvals(x).astype(dtype), None
-    values, columns = np.linalg.eig(x)
-    return values.astype(dtype), columns.astype(dtype)
+    @by_numpy
+    def isin(self, elements: View, members: View, invert: bool) -> View:
+        return self.adopt(np.isin(elements.host, members.host, invert=invert))
 
+    @by_numpy
+    def gather(self, x: View, indices: Sequence[View], in_range: bool) -> View:
+        source = x.host
+        # NumPy may take 0-d index arrays for integers, and answer with a view.
+        picked = np.asarray(source[tuple([index.host for index in indices])])
+        return self.adopt(_apart(picked, source))
 
-SHORTCUTS: Mapping[str, Callable[..., Any]] = {
-    function.__name__: function
-    for function in (get_item, set_item, nonzero, repeated_positions, isin, rfft, irfft)
-}
+    @by_numpy
+    def scatter(self, target: View, indices: Sequence[View], values: View, unique: bool) -> None:
+        host = target.host
+        host[tuple([_apart(index.host, host) for index in indices])] = _apart(values.host, host)
+
+    @by_numpy
+    def fft(self, x: View, axis: int, inverse: bool, scale: float) -> View:
+        transform, host = np.fft.ifft if inverse else np.fft.fft, x.host
+        is_mean = scale == 1 / host.shape[axis]
+        result = transform(host, None, axis, None if is_mean == inverse else "forward")
+        if not is_mean and scale != 1:
+            result *= scale
+        return self.adopt(result)
+
+    @by_numpy
+    def rfft(self, x: View, axis: int, norm: Norm) -> View:
+        return self.adopt(np.fft.rfft(x.host, None, axis, norm))
+
+    @by_numpy
+    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> View:
+        return self.adopt(np.fft.irfft(x.host, length, axis, norm))
+
+    @by_numpy
+    def cholesky(self, x: View) -> View:
+        return self.adopt(np.linalg.cholesky(x.host))
+
+    @by_numpy
+    def solve(self, a: View, b: View) -> View:
+        return self.adopt(np.linalg.solve(a.host, b.host))
+
+    @by_numpy
+    def det(self, x: View) -> View:
+        return self.adopt(np.linalg.det(x.host))
+
+    @by_numpy
+    def slogdet(self, x: View) -> tuple[View, View]:
+        sign, magnitude = np.linalg.slogdet(x.host)
+        return self.adopt(sign), self.adopt(magnitude)
+
+    @by_numpy
+    def qr(self, x: View, complete: bool) -> tuple[View, View]:
+        q, r = np.linalg.qr(x.host, "complete" if complete else "reduced")
+        return self.adopt(q), self.adopt(r)
+
+    @by_numpy
+    def eigh(self, x: View, vectors: bool) -> tuple[View, View | None]:
+        if not vectors:
+            return self.adopt(np.linalg.eigvalsh(x.host)), None
+        values, columns = np.linalg.eigh(x.host)
+        return self.adopt(values), self.adopt(columns)
+
+    @by_numpy
+    def svd(self, x: View, full_matrices: bool) -> tuple[View, View, View]:
+        u, values, vh = np.linalg.svd(_finite(x), full_matrices)
+        return self.adopt(u), self.adopt(values), self.adopt(vh)
+
+    @by_numpy
+    def svdvals(self, x: View) -> View:
+        return self.adopt(np.linalg.svdvals(_finite(x)))
+
+    @by_numpy
+    def eig(self, x: View, vectors: bool) -> tuple[View, View | None]:
+        dtype = dtypes.complex_of(x.dtype)
+        if not vectors:
+            return self.adopt(np.linalg.eigvals(x.host).astype(dtype)), None
+        values, columns = np.linalg.eig(x.host)
+        return self.adopt(values.astype(dtype)), self.adopt(columns.astype(dtype))

@@ -1,38 +1,14 @@
 """Loads the C library and chooses its instruction set."""
 
 import functools
-import importlib
 import os
-import sys
-from types import ModuleType
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from . import pool
+from . import _declarations, memory, pool  # type: ignore[attr-defined]
 
 FILE_NAME = "libarrayarm.so"
 _INSTRUCTION_SETS = ("neon", "avx512", "avx2", "portable")
 
-
-def _import_declarations() -> ModuleType:
-    """The cffi module that the build generates from src/api."""
-    name = f"{__package__}._declarations"
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-    # Python was started in the source tree, which hides the installed package and has no binaries.
-    for entry in sys.path:
-        folder = os.path.join(entry, "arrayarm", "_neon")
-        if os.path.exists(os.path.join(folder, FILE_NAME)):
-            sys.modules[__package__].__path__.append(folder)
-            return importlib.import_module(name)
-    raise ImportError("arrayarm's C library is not built; run `pip install .` in the source tree")
-
-
-_declarations = _import_declarations()
 ffi = _declarations.ffi
 
 
@@ -52,6 +28,7 @@ def load() -> Library:
     lib.aa_set_cache_sizes(*plan.caches)
     lib.aa_pool_set_cores(plan.cores, len(plan.cores))
     lib.aa_pool_set_width(plan.threads)
+    lib.aa_block_set_cache_limit(memory.cache_limit(memory.usable_bytes()))
     return Library(ffi, lib, ffi.string(lib.aa_isa_name()).decode())
 
 
@@ -88,15 +65,3 @@ def choose_isa(setting: str, available: list[str]) -> str:
 def library_path() -> str:
     # Both are products of the build, and lie together in an installation and in a build folder.
     return os.path.join(os.path.dirname(str(_declarations.__file__)), FILE_NAME)
-
-
-# NumPy's C ABI puts an array's data pointer right after the object header. Reading it there is
-# ten times quicker than `x.ctypes.data`, and unlike `ffi.from_buffer` it takes any strides.
-_DATA_POINTERS = ffi.cast("uintptr_t *", object.__basicsize__)
-_POINTER_BYTES: int = ffi.sizeof("uintptr_t")
-
-
-def address(x: np.ndarray[Any, Any]) -> int:
-    """Where the first element of `x` is. It must be an ndarray: a NumPy scalar will not do."""
-    pointer: int = _DATA_POINTERS[id(x) // _POINTER_BYTES]
-    return pointer

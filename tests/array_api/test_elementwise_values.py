@@ -19,7 +19,7 @@ REAL_ULPS, COMPLEX_ULPS = 4, 8
 ROUNDED_ONCE = {"abs", "add", "divide", "multiply", "reciprocal", "sqrt", "square", "subtract"}
 EXACT = {"ceil", "conj", "copysign", "floor", "floor_divide", "maximum", "minimum", "negative"}
 EXACT |= {"nextafter", "positive", "remainder", "round", "trunc"}
-STANDARD = [name for name, op in OPS.items() if not op.special and name != "where"]
+STANDARD = [name for name, op in OPS.items() if not op.special and name not in ("clip", "where")]
 # The standard keeps bool out of arithmetic, so array-api-strict has no answer there.
 TAKES_BOOL = ("bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_invert", "logical", "equal")
 

@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 
 import arrayarm as xp
-from arrayarm import _device
+from arrayarm._api import devices
+from arrayarm._core import dispatch
 
 
 def run_python(code, **environment):
@@ -70,8 +71,9 @@ def test_the_with_form_is_local_to_its_task(opencl):
     assert asyncio.run(both()) == [opencl, "cpu"]
 
 
-def test_set_default_device_reaches_every_thread(opencl, monkeypatch):
-    monkeypatch.setattr(_device, "_process_default", None)
+def test_set_default_device_reaches_every_thread(opencl, monkeypatch, request):
+    request.addfinalizer(dispatch.forget)
+    monkeypatch.setattr(devices, "_process_default", None)
     xp.set_default_device(opencl)
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(where_new_arrays_go).result() == opencl

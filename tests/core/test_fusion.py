@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 import arrayarm as xp
-from arrayarm import _fusion
-from arrayarm._core.protocol import MAX_STEPS
-from arrayarm._expression import Pending
+from arrayarm._core import fusion
 
+MAX_STEPS = 48
 SIDE = 48
 SHAPE = (SIDE, SIDE)
 
@@ -20,6 +19,7 @@ SHAPE = (SIDE, SIDE)
 @pytest.fixture(autouse=True)
 def fuse_small_arrays(device, monkeypatch):
     monkeypatch.setattr(device._backend, "fusion_threshold", 1000)
+    monkeypatch.setattr(device._backend, "recomputes_from", 1000)
 
 
 def random_array(device, seed=0, shape=SHAPE):
@@ -32,7 +32,7 @@ def to_numpy(x):
 
 
 def is_pending(x):
-    return type(x._data) is Pending and x._data.node is not None
+    return fusion.pending_steps(x) > 0
 
 
 def count(recording, *kinds):
@@ -131,7 +131,7 @@ def test_a_long_loop_keeps_its_expression_small_and_compiles_a_few_programs(devi
     def loop(a, steps):
         for step in range(steps):
             a = a * 0.5 + step
-            assert isinstance(a, np.ndarray) or len(a._data.node.below) < MAX_STEPS
+            assert isinstance(a, np.ndarray) or 0 < fusion.pending_steps(a) <= MAX_STEPS
         return a
 
     loop(x, 40)
@@ -145,7 +145,7 @@ def test_dropped_results_leave_nothing_behind(device):
     x, _ = random_array(device)
     for _ in range(100):
         x + 1
-    assert not x._storage.readers
+    assert not fusion.count_readers(x)
 
 
 def test_a_reused_expression_is_stored_and_not_recomputed_for_ever(device):
@@ -253,25 +253,33 @@ def run_random_program(m, arrays, seed, length):
     return arrays
 
 
-def test_random_programs_give_the_same_bits_fused_unfused_and_in_numpy(device, monkeypatch):
+@pytest.fixture
+def set_fusion(monkeypatch):
+    def set_to(setting):
+        monkeypatch.setenv("ARRAYARM_FUSE", setting)
+        fusion.forget_setting()
+
+    yield set_to
+    fusion.forget_setting()
+
+
+def test_random_programs_give_the_same_bits_fused_unfused_and_in_numpy(device, set_fusion):
     # Each new expression costs OpenCL a compilation.
     seeds, length = (150, 40) if device == "cpu" else (3, 14)
     for seed in range(seeds):
         hosts = [random_array(device, n)[1] for n in range(4)]
         expected = run_random_program(np, hosts, seed, length)
-        for is_enabled in (True, False):
-            monkeypatch.setattr(_fusion, "is_enabled", lambda value=is_enabled: value)
+        for setting in "10":
+            set_fusion(setting)
             arrays = [random_array(device, n)[0] for n in range(4)]
             for x, host in zip(run_random_program(xp, arrays, seed, length), expected, strict=True):
                 np.testing.assert_array_equal(to_numpy(x), host, f"seed {seed}")
 
 
-def test_the_environment_can_switch_fusion_off(device, monkeypatch, request):
-    request.addfinalizer(_fusion.is_enabled.cache_clear)
+def test_the_environment_can_switch_fusion_off(device, set_fusion):
     x, _ = random_array(device)
-    _fusion.is_enabled.cache_clear()
-    monkeypatch.setenv("ARRAYARM_FUSE", "maybe")
+    set_fusion("maybe")
     with pytest.raises(ValueError, match="ARRAYARM_FUSE must be 0 or 1"):
         x + 1
-    monkeypatch.setenv("ARRAYARM_FUSE", "0")
+    set_fusion("0")
     assert not is_pending(x + 1)

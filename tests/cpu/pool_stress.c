@@ -71,7 +71,7 @@ static void use_block(int round, size_t bytes)
     char *block = aa_block_allocate(bytes);
     require(block != NULL, "no block");
     block[0] = block[bytes - 1] = (char)round;
-    aa_block_free(block);
+    aa_block_free(block, bytes);
 }
 
 static void *call(void *argument)

@@ -8,13 +8,15 @@ import pytest
 from guard import guarded
 from layouts import LAYOUTS, sample, thread_count
 from numpy.testing import assert_array_equal
+from programs import changed, fusing_everything, kernel_thresholds, over, pending
 
-from arrayarm._core import dtypes, events
+import arrayarm as xp
+from arrayarm._api import primitives
+from arrayarm._api.devices import CPU
+from arrayarm._core import dtypes
 from arrayarm._core.operations import OPS
 from arrayarm._core.protocol import Program, Step
-from arrayarm._neon import library, plan
-from arrayarm._neon.elementwise import evaluate, fill
-from arrayarm._neon.steps import FORMS
+from arrayarm._neon import library
 
 REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
 FLOATS = [dtypes.float32, dtypes.float64]
@@ -32,17 +34,41 @@ ULP_BOUNDS = {
 }
 
 
+@pytest.fixture(autouse=True, params=["directly", "by a plan"])
+def way(request):
+    """Adjacent elements take a shorter way than others do, which can be closed."""
+    if request.param == "directly":
+        yield
+        return
+    with changed(CPU._backend, direct_below=0):
+        yield
+
+
 def run(op, dtype, *operands, target=None):
     """One operation on arrays and NumPy scalars."""
-    steps, inputs, constants = [], [], []
-    for x in operands:
-        kind, values = ("input", inputs) if isinstance(x, np.ndarray) else ("constant", constants)
-        steps.append(Step(kind, x.dtype, (len(values),)))
-        values.append(x)
-    if op != "copy":
-        steps.append(Step(op, np.dtype(dtype), tuple(range(len(operands)))))
-    shapes = [x.shape for x in (*operands, target) if x is not None]
-    return evaluate(Program(tuple(steps), inputs, constants, np.broadcast_shapes(*shapes)), target)
+    values = [over(x) if isinstance(x, np.ndarray) else x for x in operands]
+    if op in ("copy", "cast"):
+        result = xp.astype(values[0], np.dtype(dtype), copy=False)
+    else:
+        shape = np.broadcast_shapes(*(x.shape for x in operands))
+        result = primitives.apply(CPU, OPS[op], values, operands[-1].dtype, shape)
+    assert result.dtype == dtype
+    if target is None:
+        return np.array(result)
+    over(target)[...] = result
+    return target
+
+
+def fill(target, value):
+    over(target)[...] = value
+
+
+def exact_kernels(dtype):
+    return [
+        name
+        for name, op in OPS.items()
+        if dtype.kind in op.kinds and name not in ULP_BOUNDS and CPU._backend.has_kernel(op, dtype)
+    ]
 
 
 def edge_values(dtype):
@@ -71,14 +97,20 @@ def test_exact_operations_match_numpy(dtype):
         guarded(np.concatenate([edges.ravel(), sample(rng, 70, dtype)]))
         for edges in np.meshgrid(edge_values(dtype), edge_values(dtype))
     )
-    for name in sorted(FORMS[dtype.kind].keys() - ULP_BOUNDS.keys() - {"cast"}):
+    for name in exact_kernels(dtype):
         operands = [a, b][: OPS[name].arity]
+        if name == "pow":
+            operands[1] = np.maximum(b, 0)
+        if name == "clip":
+            operands.append(b[::-1])
         if name == "where":
             operands.insert(0, sample(rng, a.shape, bool))
         with np.errstate(all="ignore"):
             want = getattr(np, name)(*operands)
+            if name == "floor_divide" and dtype.kind == "f":  # the standard's special cases
+                want = np.where(np.isinf(a) | np.isinf(b), a / b, want)
         got = run(name, want.dtype, *operands)
-        if name in ("maximum", "minimum"):  # either zero may win
+        if name in ("maximum", "minimum", "clip"):  # either zero may win
             assert_array_equal(got, want, name, strict=True)
         else:
             assert_same(got, want, name)
@@ -247,7 +279,8 @@ def test_random_programs_give_numpys_bits():
     for shape in [(1,), (45,), (2100,), (3, 700), (300, 7), (6, 5, 40)] * 8:
         with np.errstate(all="ignore"):
             program, want = random_program(rng, shape)
-        assert_array_equal(evaluate(program), want, strict=True)
+        with fusing_everything():
+            assert_array_equal(np.array(pending(program)), want, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -266,7 +299,7 @@ def test_a_target_may_overlap_its_inputs(written, read):
     x = sample(np.random.default_rng(7), (101, 101), "float32")
     want = x.copy()
     written(want)[...] = written(x) + read(x)
-    run("add", x.dtype, written(x), read(x), target=written(x))
+    over(written(x)).__iadd__(over(read(x)))
     assert_same(x, want)
     written(want)[...] = read(x)
     run("copy", x.dtype, read(x), target=written(x))
@@ -274,15 +307,12 @@ def test_a_target_may_overlap_its_inputs(written, read):
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
-def test_threads_and_streaming_stores(count, monkeypatch):
-    monkeypatch.setattr(plan, "STREAM_FROM_BYTES", 1 << 16)
-    plan.plan_evaluation.cache_clear()
+def test_threads_and_streaming_stores(count):
     x = guarded(sample(np.random.default_rng(8), (301, 1001), "int16"))
-    with thread_count(count):
+    with thread_count(count), kernel_thresholds(stream_bytes=1 << 16):
         assert_same(run("add", x.dtype, x, x[0]), x + x[0])
-        assert_same(run("copy", x.dtype, x[::-1]), x[::-1])
+        assert_same(run("copy", x.dtype, x[::-1], target=np.empty_like(x)), x[::-1])
         fill(wide := guarded(np.zeros(700_001, np.int16)), np.int16(258))
-    plan.plan_evaluation.cache_clear()
     assert (wide == 258).all()
 
 
@@ -307,12 +337,8 @@ def test_fill_streams_a_large_array():
     assert x[0] == 0 and (x[1:].view(complex) == 1 + 2j).all()
 
 
-def test_a_constant_program_fills():
-    program = Program((Step("constant", dtypes.int8, (0,)),), (), (np.int8(4),), (2, 3))
-    assert_same(evaluate(program), np.full((2, 3), 4, np.int8))
-
-
-def test_reports_what_fused(monkeypatch):
-    monkeypatch.setattr(events, "logs", [log := []])
-    run("sqrt", float, np.ones(3))
-    assert [(r.name, r.detail) for r in log] == [("elementwise", f"{library.load().isa} sqrt")]
+def test_reports_what_fused():
+    with xp.profile() as recording:
+        run("sqrt", float, np.ones(3))
+    details = [(event.name, event.detail) for event in recording.events]
+    assert details == [("elementwise", f"{library.load().isa} sqrt")]

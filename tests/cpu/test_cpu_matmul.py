@@ -11,11 +11,12 @@ from guard import guarded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
+from programs import over
 
+import arrayarm as xp
+from arrayarm._api.devices import CPU
 from arrayarm._core import dtypes, events
 from arrayarm._neon import library, threads
-from arrayarm._neon import matmul as module
-from arrayarm._neon.matmul import matmul
 
 FLOATS = ["float32", "float64"]
 INEXACT = [*FLOATS, "complex64", "complex128"]
@@ -33,10 +34,8 @@ DENSE = [(left, right) for left in ("rows", "columns") for right in ("rows", "co
 PAIRS = [*DENSE, ("reversed", "spaced"), ("spaced", "reversed")]
 
 
-@pytest.fixture(autouse=True)
-def never_numpy(monkeypatch):
-    monkeypatch.setattr(module, "NUMPY_BELOW", 0)
-    monkeypatch.setattr(module, "_plans", {})
+def matmul(a, b):
+    return np.asarray(over(a) @ over(b))
 
 
 @pytest.fixture
@@ -211,7 +210,7 @@ def test_complex_strides_that_split_an_element(m, k, n):
         return guarded(records)["z"]
 
     a, b = field((m, k), 1), field((k, n), 2)
-    assert np.array_equal(matmul(a, b), exact_product(a, b))
+    assert np.array_equal(xp.matmul(a, b), exact_product(a, b))
 
 
 @pytest.mark.parametrize("dtype", [*FLOATS, "int32"])
@@ -274,11 +273,10 @@ def test_bits_depend_on_neither_threads_nor_pauses(m, k, n, set_threads, monkeyp
     a, b = rng.standard_normal((m, k), np.float32), rng.standard_normal((k, n), np.float32)
     set_threads(1)
     expected = matmul(a, b)
-    monkeypatch.setattr(module, "SLICED_FROM", 0)
-    monkeypatch.setattr(module, "_plans", {})
+    monkeypatch.setattr(CPU._backend, "sliced_from", 0)
     for count, seconds in [(2, 1), (16, 1), (1, 0), (5, 0)]:
         set_threads(count)
-        monkeypatch.setattr(module, "SLICE_SECONDS", seconds)
+        monkeypatch.setattr(CPU._backend, "slice_seconds", seconds)
         assert np.array_equal(matmul(a, b), expected)
 
 
@@ -313,8 +311,8 @@ def test_ctrl_c_stops_a_long_product():
     script = """
 import os, signal, threading
 import numpy as np
-from arrayarm._neon.matmul import matmul
-a = np.broadcast_to(np.float32(1), (2000, 10**9))
+from arrayarm import asarray, matmul
+a = asarray(np.broadcast_to(np.float32(1), (2000, 10**9)))
 matmul(a[:64, :64], a[:64, :64])
 threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
 matmul(a, a.T)
@@ -340,16 +338,7 @@ def test_profiles_name_the_path(a_shape, b_shape, path):
     assert report.detail.split()[:2] == [library.load().isa, path]
 
 
-def test_tiny_products_go_to_numpy_in_silence(monkeypatch):
-    monkeypatch.setattr(module, "NUMPY_BELOW", 100)
+def test_overflow_is_silent():
     huge = np.full((2, 2), 1e38, np.float32)
     with np.errstate(all="raise"):
         assert np.isposinf(matmul(huge, huge)).all()
-        assert [report.kind for report in reports_of(huge, huge)] == ["numpy"]
-
-
-def test_the_plan_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(module, "MAX_PLANS", 4)
-    for k in range(1, 12):
-        check((2, k), (k, 2), "int32", DENSE[:1])
-    assert len(module._plans) <= 4

@@ -1,5 +1,6 @@
 """The reduction kernels, against NumPy in a higher precision and against known answers."""
 
+import contextlib
 import itertools
 import math
 import tracemalloc
@@ -9,12 +10,12 @@ import pytest
 from guard import guarded
 from layouts import LAYOUTS, sample, thread_count
 from numpy.testing import assert_allclose, assert_array_equal
+from programs import fusing_everything, kernel_thresholds, over, pending
 
+from arrayarm._api import primitives, statistical
 from arrayarm._core import dtypes
 from arrayarm._core.dtypes import float32, float64, int64, real_of
 from arrayarm._core.protocol import Program, Step
-from arrayarm._neon import plan, reduce_plan
-from arrayarm._neon import reduce as kernels
 
 REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
 FLOATS = [float32, float64]
@@ -23,28 +24,22 @@ ORDERS = [2, 1, math.inf, -math.inf, 0, 3, 0.5, -1.5]
 SHAPES = [(600, 3), (70, 16), (3, 401), (19, 520), (45, 67), (5, 7, 33), (30, 2, 3, 4)]
 
 
-@pytest.fixture(autouse=True)
-def never_numpy(monkeypatch):
-    monkeypatch.setattr(kernels, "NUMPY_UP_TO", 0)
-
-
 @pytest.fixture
-def small_chunks(monkeypatch):
+def small_chunks():
     """Lets small arrays take the paths of large ones."""
-    monkeypatch.setattr(reduce_plan, "MIN_CHUNK", 512)
-    monkeypatch.setattr(reduce_plan, "MIN_CHUNK_LENGTH", 8)
-    monkeypatch.setattr(reduce_plan, "TILE_BYTES", 2048)
-    monkeypatch.setattr(plan, "WORK_PER_THREAD", 512)
-    monkeypatch.setattr(plan, "MIN_ITEM", 512)
-    monkeypatch.setattr(kernels, "FLAT_UP_TO", 0)
-    forget_plans()
-    yield
-    forget_plans()
+    with kernel_thresholds(
+        min_chunk=512,
+        min_chunk_length=8,
+        reduce_tile_bytes=2048,
+        work_per_thread=512,
+        min_item=512,
+        flat_up_to=0,
+    ):
+        yield
 
 
-def forget_plans():
-    reduce_plan.plan_reduction.cache_clear()
-    kernels._plan_for_array.cache_clear()
+def normalize(x, axes, order, eps):
+    return np.asarray(primitives.normalize(over(x), axes, order, eps))
 
 
 def reduce(kind, x, axes=None, parameter=0.0, dtype=None):
@@ -53,7 +48,11 @@ def reduce(kind, x, axes=None, parameter=0.0, dtype=None):
         dtype = real_of(source) if kind in ("var", "std", "norm") else source
         dtype = {"argmin": int64, "argmax": int64, "all": bool, "any": bool}.get(kind, dtype)
     axes = tuple(range(len(x.shape))) if axes is None else axes
-    result = kernels.reduce(kind, x, axes, np.dtype(dtype), parameter)
+    with fusing_everything() if isinstance(x, Program) else contextlib.nullcontext():
+        operand = pending(x) if isinstance(x, Program) else over(x)
+        result = np.asarray(
+            statistical.reduce(kind, operand, axes, False, np.dtype(dtype), parameter)
+        )
     assert isinstance(result, np.ndarray) and result.dtype == dtype and result.flags.writeable
     return result
 
@@ -298,7 +297,7 @@ def test_broadcast_input():
     for axes in one_or_all(3):
         check("sum", x, axes)
         check("argmax", x, axes)
-        assert_allclose(kernels.normalize(x + 0j, axes, 1, 1), kernels.normalize(x, axes, 1, 1))
+        assert_allclose(normalize(x + 0j, axes, 1, 1), normalize(x, axes, 1, 1))
 
 
 @pytest.mark.parametrize("shape", [(9000,), (700, 20), (20, 700), (4000, 3)], ids=str)
@@ -309,9 +308,7 @@ def test_the_same_bits_at_any_thread_count(shape, small_chunks):
         for count in (1, 2, 5):
             with thread_count(count):
                 arrays = [reduce(kind, x, axes, 2) for kind in ("sum", "var", "norm")]
-                results.add(
-                    b"".join(a.tobytes() for a in [*arrays, kernels.normalize(x, axes, 2, 0)])
-                )
+                results.add(b"".join(a.tobytes() for a in [*arrays, normalize(x, axes, 2, 0)]))
         assert len(results) == 1
         check("var", x, axes)
 
@@ -324,7 +321,7 @@ def test_normalize(dtype, small_chunks):
         for axes in axis_tuples(len(shape)):
             x, order = next(layouts)(sample(rng, shape, dtype)), next(orders)
             norms = np.expand_dims(expected("norm", x, axes, order), axes)
-            got = kernels.normalize(x, axes, order, 0.25)
+            got = normalize(x, axes, order, 0.25)
             assert got.dtype == dtype
             tolerance = 4e-7 if real_of(dtype) == float32 else 1e-13
             assert_allclose(got, x / np.maximum(norms, 0.25), tolerance)
@@ -332,15 +329,7 @@ def test_normalize(dtype, small_chunks):
 
 def test_normalize_of_zeros_and_nans():
     x = np.array([[0, 0], [3, 4], [np.nan, 1]])
-    assert_array_equal(kernels.normalize(x, (1,), 2, 1e-12), [[0, 0], [0.6, 0.8], [np.nan] * 2])
-
-
-def test_small_arrays_in_numpy_agree_with_the_kernels(monkeypatch):
-    x = sample(np.random.default_rng(12), (20, 5), float32)
-    want = {kind: reduce(kind, x, (0,)) for kind in ("sum", "prod", "min", "max", "all", "any")}
-    monkeypatch.setattr(kernels, "NUMPY_UP_TO", x.size)
-    for kind, values in want.items():
-        assert_array_equal(reduce(kind, x, (0,)), values, strict=True)
+    assert_array_equal(normalize(x, (1,), 2, 1e-12), [[0, 0], [0.6, 0.8], [np.nan] * 2])
 
 
 @pytest.mark.native

@@ -8,16 +8,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import arrayarm as xp
 from arrayarm._neon import library, memory
 
 MIB = 1 << 20
 BYTE = np.dtype(np.uint8)
 
 
+def empty(shape, dtype):
+    return np.asarray(xp.empty(shape, dtype=dtype, device="cpu"))
+
+
+def address(x):
+    return x.ctypes.data
+
+
 @pytest.fixture
 def lib():
     """The library, with an empty block cache of 16 MiB."""
-    memory.empty((MIB,), BYTE)  # the first block sets the usual limit
     gc.collect()
     lib = library.load().lib
     lib.aa_block_set_cache_limit(0)
@@ -53,15 +61,9 @@ def test_an_instruction_set_out_of_reach_is_refused(setting, fault):
         library.choose_isa(setting, ["avx2", "portable"])
 
 
-def test_address_of_any_view():
-    x = np.arange(24.0).reshape(4, 6)
-    views = [x, x.T, x[::-1, 2::2], x[1, 2, ...], x[:0], np.broadcast_to(x[1], (3, 6))]
-    assert [library.address(view) for view in views] == [view.ctypes.data for view in views]
-
-
 @pytest.mark.parametrize("shape", [(), (0, 5), (3, 5), (MIB // 8,), (513, 1021)])
 def test_empty_is_a_plain_writable_array(shape):
-    x = memory.empty(shape, np.dtype(np.float64))
+    x = empty(shape, np.dtype(np.float64))
     assert (type(x), x.shape, x.dtype) == (np.ndarray, shape, np.float64)
     assert x.flags.carray
     x[...] = 2.5
@@ -69,32 +71,32 @@ def test_empty_is_a_plain_writable_array(shape):
 
 
 def test_a_freed_block_is_reused(lib):
-    first = library.address(memory.empty((4 * MIB,), BYTE))
+    first = address(empty((4 * MIB,), BYTE))
     assert first % (2 * MIB) == 0
     assert lib.aa_block_cached_bytes() == 4 * MIB
-    again = memory.empty((4 * MIB - 1000,), BYTE)
-    assert (library.address(again), lib.aa_block_cached_bytes()) == (first, 0)
+    again = empty((4 * MIB - 1000,), BYTE)
+    assert (address(again), lib.aa_block_cached_bytes()) == (first, 0)
 
 
 @pytest.mark.parametrize("size", [2 * MIB, 4 * MIB + 1])
 def test_a_block_of_another_size_is_not_reused(lib, size):
-    first = library.address(memory.empty((4 * MIB,), BYTE))
-    assert library.address(memory.empty((size,), BYTE)) != first
+    first = address(empty((4 * MIB,), BYTE))
+    assert address(empty((size,), BYTE)) != first
 
 
 def test_a_view_keeps_its_block(lib):
-    view = memory.empty((2 * MIB,), BYTE)[5:10]
+    view = empty((2 * MIB,), BYTE)[5:10]
     view[:] = 7
     gc.collect()
-    memory.empty((2 * MIB,), BYTE)[:100] = 0
+    empty((2 * MIB,), BYTE)[:100] = 0
     assert view.tolist() == [7] * 5
 
 
 def test_the_cache_is_bounded(lib):
-    blocks = [memory.empty((2 * MIB,), BYTE) for _ in range(20)]
+    blocks = [empty((2 * MIB,), BYTE) for _ in range(20)]
     blocks.clear()
     assert lib.aa_block_cached_bytes() == 16 * MIB
-    memory.empty((17 * MIB,), BYTE)
+    empty((17 * MIB,), BYTE)
     assert lib.aa_block_cached_bytes() == 16 * MIB
 
 
@@ -105,14 +107,14 @@ def test_the_cache_scales_with_the_machine(gibibytes, limit):
 
 @pytest.mark.parametrize("length", [1 << 57, (1 << 61) - 1, 1 << 80])
 def test_an_impossible_size_is_a_memory_error(length):
-    with pytest.raises(MemoryError, match=f"{4 * length:,} bytes .* float32"):
-        memory.empty((length,), np.dtype(np.float32))
+    with pytest.raises(MemoryError, match=f"float32 takes {4 * length:,} bytes"):
+        empty((length,), np.dtype(np.float32))
 
 
 def test_tracemalloc_sees_large_results():
     tracemalloc.start()
     try:
-        x = memory.empty((8 * MIB,), BYTE)
+        x = empty((8 * MIB,), BYTE)
         assert tracemalloc.get_traced_memory()[0] >= x.nbytes
     finally:
         tracemalloc.stop()

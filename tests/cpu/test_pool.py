@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arrayarm._neon import library, memory, pool
+import arrayarm as xp
+from arrayarm._neon import library, pool
 from arrayarm._neon.threads import get_num_threads, set_num_threads
 
 PATIENCE = 60  # seconds, after which a test calls it a hang
@@ -178,7 +179,7 @@ def test_workers_leave_signals_to_the_program():
 @pytest.mark.native
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_child_forked_during_a_job_gets_a_working_pool():
-    kept = memory.empty((1 << 21,), np.dtype(np.uint8))
+    kept = xp.empty(1 << 21, dtype=xp.uint8)
     kept[:] = 3
     in_job, forked = threading.Barrier(5, timeout=PATIENCE), threading.Event()
     with ThreadPoolExecutor(1) as caller:
@@ -189,7 +190,7 @@ def test_a_child_forked_during_a_job_gets_a_working_pool():
             try:
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)
                 signal.alarm(PATIENCE)
-                memory.empty(kept.shape, kept.dtype)[:] = 0
+                xp.empty_like(kept)[:] = 0
                 os._exit(len(on_every_thread(lambda: None, 4)) + int(kept.min()))
             finally:
                 os._exit(1)

@@ -17,7 +17,7 @@ import scipy.conftest
 import sklearn.utils._array_api
 
 import arrayarm
-from arrayarm._array import Array
+from arrayarm._core.array import Array, attach
 
 NAMESPACE = os.environ["UPSTREAM_NAMESPACE"]
 ON_HOST = str(arrayarm.empty(0).device) == "cpu"
@@ -69,7 +69,7 @@ def let_tests_read_device_arrays():
             self = self.to_device("cpu")
         return refuse(self, *args, **kwargs)
 
-    Array.__array__ = to_numpy
+    attach("__array__", to_numpy)
 
 
 def list_devices():

@@ -6,10 +6,10 @@ import dataclasses
 import numpy as np
 
 from arrayarm._cl import elementwise
-from arrayarm._cl.view import View
 from arrayarm._core.dtypes import real_of
 from arrayarm._core.operations import OPS
 from arrayarm._core.protocol import Program, Step
+from arrayarm._core.view import View
 
 
 def runtime_of(device, **info):

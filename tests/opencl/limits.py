@@ -67,6 +67,11 @@ def impose():
         check_launch(self, global_size, local_size, args)
         return launch(self, global_size, local_size, *args, **labels)
 
+    def checked_recipe_launch(self, items, group, *args):
+        check_launch(self, (items,), (group,), ())
+        return recipe_launch(self, items, group, *args)
+
+    recipe_launch, runtime.Kernel.launch = runtime.Kernel.launch, checked_recipe_launch
     devices.describe = lambda device: narrow(describe(device))
     runtime.Runtime.build = checked_build
     runtime.Kernel.__call__ = checked_launch

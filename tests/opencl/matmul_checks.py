@@ -4,7 +4,7 @@ import numpy as np
 
 from arrayarm._cl.matmul import choose
 from arrayarm._cl.matmul.problem import describe
-from arrayarm._cl.view import View
+from arrayarm._core.view import View
 
 
 def numbers(shape, dtype, seed=0):

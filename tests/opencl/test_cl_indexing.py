@@ -109,7 +109,7 @@ def test_an_index_out_of_range(opencl, bad, axis, shape):
 
 def test_no_index_fits_an_empty_axis(opencl):
     backend = opencl._backend
-    x, index = backend.empty((0, 3), dtypes.int64), backend.from_host(np.array([0]))
+    x, index = backend.runtime.empty((0, 3), dtypes.int64), backend.from_host(np.array([0]))
     with pytest.raises(IndexError, match="size 0"):
         backend.gather(x, [index], in_range=False)
     with pytest.raises(IndexError, match="size 0"):
@@ -121,7 +121,7 @@ def test_nonzero(opencl, density):
     backend = opencl._backend
     for length in (0, 1, indexing.MASK_RUN, indexing.MASK_RUN + 1, 50_001):
         mask = np.random.default_rng(0).random(length) < density
-        positions = backend.shortcuts["nonzero"](upload_twisted(backend, mask))
+        (positions,) = backend.nonzero(upload_twisted(backend, mask))
         np.testing.assert_array_equal(backend.to_host(positions), np.flatnonzero(mask), strict=True)
 
 
@@ -130,7 +130,7 @@ def test_every_indexing_kernel(opencl):
     backend = opencl._backend
     check(backend, *example((3, 4, 2), [(9, 1), (3,)]), backend.from_host)
     mask = np.arange(40) % 3 == 0
-    positions = backend.shortcuts["nonzero"](backend.from_host(mask))
+    (positions,) = backend.nonzero(backend.from_host(mask))
     assert backend.to_host(positions).tolist() == list(range(0, 40, 3))
 
 

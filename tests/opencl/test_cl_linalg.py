@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import arrayarm as xp
 from arrayarm._cl import linalg
 from arrayarm._cl.linalg import lu
-from arrayarm._cl.view import View
+from arrayarm._core.view import View
 from tests import residuals
 from tests.residuals import hermitian, positive_definite, random, well_conditioned
 

@@ -8,6 +8,7 @@ import pytest
 from kernel_helpers import assert_identical, mirror, program, runtime_of
 
 import arrayarm as xp
+from arrayarm._api import statistical
 from arrayarm._cl import elementwise, loops, reduce
 from arrayarm._core.dtypes import real_of
 
@@ -99,14 +100,21 @@ def test_floating_reductions(rt, dtype):
     assert not run(rt, "any", np.array([0, -0.0], dtype))
 
 
-def test_reductions_of_nothing(rt):
+def test_reductions_of_nothing(opencl):
+    def run(kind, host, axes, parameter=0):
+        dtype = np.dtype(bool) if kind in ("all", "any") else host.dtype
+        x = xp.asarray(host, device=opencl)
+        return np.asarray(
+            statistical.reduce(kind, x, axes, False, dtype, parameter).to_device("cpu")
+        )
+
     host = np.empty((2, 0), "float32")
     wanted = {"sum": 0, "prod": 1, "mean": NAN, "var": NAN, "all": True, "any": False, "norm": 0}
     for kind, want in wanted.items():
-        np.testing.assert_array_equal(run(rt, kind, host, (1,), 2), [want, want])
-    assert run(rt, "norm", host, None, -1) == INF
-    assert np.isnan(run(rt, "mean", host.astype("complex64")).imag)
-    assert run(rt, "sum", host, (0,)).shape == (0,)
+        np.testing.assert_array_equal(run(kind, host, (1,), 2), [want, want])
+    assert run("norm", host, (0, 1), -1) == INF
+    assert np.isnan(run("mean", host.astype("complex64"), (0, 1)).imag)
+    assert run("sum", host, (0,)).shape == (0,)
 
 
 def test_infinities_and_nans(gpu):

@@ -1,5 +1,6 @@
 """The runtime beneath the kernels: transfers, the pool, the queue, builds and their cache."""
 
+import ctypes
 import dataclasses
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -110,19 +111,32 @@ def refuse_at_first(rt, function, refusals):
     return refusing
 
 
+LAUNCH = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 9)
+
+
+def refuse_launches(rt, launch, refusals):
+    """As `refuse_at_first`, for the driver's own function. The result must be kept alive."""
+    statuses = iter([rt.cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE] * refusals)
+    refusing = LAUNCH(lambda *args: next(statuses, None) or LAUNCH(launch)(*args))
+    rt.commands.launch_function = ctypes.cast(refusing, ctypes.c_void_p).value
+    return refusing
+
+
 @pytest.mark.parametrize("stage", ["allocation", "launch"])
-def test_a_refusal_by_the_driver_frees_the_pool_and_retries(fresh, stage, monkeypatch):
+def test_a_refusal_by_the_driver_frees_the_pool_and_retries(fresh, stage):
     rt = fresh()
-    kernel = rt.kernel("add", ADD, "Pi")
-    owner, name = (rt, "_allocate") if stage == "allocation" else (rt.cl, "enqueue_nd_range_kernel")
-    if stage == "launch":
-        kernel._enqueue = lambda *_: rt.cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE
-    function = getattr(owner, name)
+    allocate, launch = rt.commands.allocator, rt.commands.launch_function
+
+    def refuse(refusals):
+        if stage == "launch":
+            return refuse_launches(rt, launch, refusals)
+        rt.commands.allocator = refuse_at_first(rt, allocate, refusals)
+
     rt.empty((MIB,), uint8)
-    monkeypatch.setattr(owner, name, refuse_at_first(rt, function, 1))
+    _kept = refuse(1)
     assert add_to_zero(rt, 3) == 3
     assert rt.pool.managed_bytes < MIB
-    monkeypatch.setattr(owner, name, refuse_at_first(rt, function, 2))
+    _kept = refuse(2)
     with pytest.raises(MemoryError, match="not enough memory"):
         add_to_zero(rt, 3)
     assert add_to_zero(rt, 5) == 5
@@ -154,9 +168,13 @@ def test_an_allocation_waits_for_the_queue(fresh):
     """A new block is migrated on the queue, which NVIDIA's driver cannot do beside a launch."""
     rt = fresh()
     with ThreadPoolExecutor(1) as other:
-        with rt.queue_lock:
+
+        def allocate_beside():
             allocation = other.submit(rt.empty, (MIB,), uint8)
             assert not wait([allocation], timeout=0.1).done
+            return allocation
+
+        allocation = rt.commands.locked(allocate_beside)
         assert allocation.result().nbytes == MIB
 
 

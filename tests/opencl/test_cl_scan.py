@@ -84,7 +84,7 @@ def test_any_axis_of_a_view(opencl, axis):
     x = backend.from_host(host)
     nothing = (slice(None), slice(0))
     for view, wanted in [(x, host), (x.index(key), host[key]), (x.index(nothing), host[nothing])]:
-        result = backend.to_host(backend.scan("sum", view, axis))
+        result = backend.to_host(scan.scan(backend.runtime, "sum", view, axis))
         np.testing.assert_array_equal(result, np.cumsum(wanted, axis), strict=True)
 
 

@@ -31,9 +31,9 @@ def check(backend, host, axis, descending, x=None):
         order = host.shape[axis] - 1 - np.flip(backwards, axis)
     else:
         order = np.argsort(host, axis, kind="stable")
-    positions = backend.to_host(backend.argsort(x, axis, descending))
+    positions = backend.to_host(sort.argsort(backend.runtime, x, axis, descending))
     np.testing.assert_array_equal(positions, order, strict=True)
-    values = backend.to_host(backend.sort(x, axis, descending))
+    values = backend.to_host(sort.sort(backend.runtime, x, axis, descending))
     assert (values.dtype, values.shape) == (host.dtype, host.shape)
     assert values.tobytes() == np.take_along_axis(host, order, axis).tobytes()
 
@@ -83,10 +83,14 @@ def test_searchsorted(opencl, dtype, side):
     for length in (0, 1, 2, 501):
         haystack = np.sort(awkward_values(dtype, (length,)))
         backwards = backend.from_host(haystack[::-1]).index((slice(None, None, -1),))
-        found = backend.searchsorted(backwards, backend.from_host(needles).index((3,)), side)
+        found = sort.searchsorted(
+            backend.runtime, backwards, backend.from_host(needles).index((3,)), side
+        )
         wanted = np.searchsorted(haystack, needles[3], side)
         np.testing.assert_array_equal(backend.to_host(found), wanted, strict=True)
-    found = backend.searchsorted(backwards, backend.from_host(needles).permute((1, 0)), side)
+    found = sort.searchsorted(
+        backend.runtime, backwards, backend.from_host(needles).permute((1, 0)), side
+    )
     wanted = np.searchsorted(haystack, needles.T, side)
     np.testing.assert_array_equal(backend.to_host(found), wanted, strict=True)
 
@@ -97,4 +101,6 @@ def test_every_sorting_kernel(opencl):
     for shape in [(3, 11), (1, 2 * sort.GROUP * sort.RUN + 5)]:
         check(backend, awkward_values(dtype, shape), 1, descending=True)
     values = backend.from_host(np.array([1, 2, 2, 5], dtype))
-    assert backend.to_host(backend.searchsorted(values, values, "right")).tolist() == [1, 3, 3, 4]
+    assert backend.to_host(
+        sort.searchsorted(backend.runtime, values, values, "right")
+    ).tolist() == [1, 3, 3, 4]

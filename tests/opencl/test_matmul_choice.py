@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from matmul_checks import Placed, check, numbers, operands
 
+from arrayarm._cl.loops import row_major_strides
 from arrayarm._cl.matmul import choose, defaults, forget_plans, gemm, matmul, tuned
 from arrayarm._cl.matmul.problem import describe
 from arrayarm._cl.matmul.registers import Native
 from arrayarm._cl.matmul.tiled import Tiled
 from arrayarm._cl.runtime import DeviceInfo
-from arrayarm._cl.view import View, row_major_strides
 from arrayarm._core import dtypes
+from arrayarm._core.view import View
 
 BOARD = DeviceInfo(
     "Mali-G610", "ARM", "1", "mali", True, False, 64, 16 << 10, 1 << 28, 4, True, 1 << 31

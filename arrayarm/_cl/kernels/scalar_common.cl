@@ -5,6 +5,7 @@ INLINE T FN(square)(T x) { return FN(multiply)(x, x); }
 INLINE T FN(where)(uchar condition, T x, T y) { return condition ? x : y; }
 
 #if !IS_COMPLEX
+INLINE T FN(clip)(T x, T low, T high) { return FN(minimum)(FN(maximum)(x, low), high); }
 INLINE T FN(conj)(T x) { return x; }
 INLINE uchar FN(equal)(T x, T y) { return x == y; }
 INLINE uchar FN(greater)(T x, T y) { return x > y; }

@@ -1,8 +1,8 @@
 """Cholesky factorisation."""
 
+from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from ..view import View
 from .kernels import Kernels, kernels_for
 from .stacks import Status, as_stack, block, layout, reshaped, zeros
 

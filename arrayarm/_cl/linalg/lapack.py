@@ -9,8 +9,8 @@ import numpy as np
 from ..._core.dtypes import complex_of
 from ..._core.events import record
 from ..._core.protocol import HostArray
+from ..._core.view import View
 from ..runtime import Runtime
-from ..view import View
 from .stacks import dense
 
 

@@ -1,9 +1,9 @@
 """Linear systems and determinants, by elimination with partial pivoting."""
 
 from ..._core.dtypes import int32, real_of
+from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from ..view import View
 from .kernels import Kernels, kernels_for
 from .stacks import Status, as_stack, block, column_major, dense, layout, transposed
 

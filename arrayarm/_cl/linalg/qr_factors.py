@@ -1,9 +1,9 @@
 """QR factorisation by Householder reflectors."""
 
 from ..._core.operations import OPS
+from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from ..view import View
 from .kernels import Kernels, kernels_for
 from .stacks import as_stack, block, column_major, identity, layout, reshaped, transposed
 

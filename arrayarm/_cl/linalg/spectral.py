@@ -1,9 +1,9 @@
 """Hermitian eigenproblems and singular values: Jacobi's method if small, and LAPACK if not."""
 
 from ..._core.dtypes import int32, real_of
+from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from ..view import View
 from . import lapack
 from .kernels import Kernels, kernels_for
 from .qr_factors import factor

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..._core.dtypes import DType, int32
 from ..._core.protocol import Shape
+from ..._core.view import View
 from .. import elementwise
+from ..loops import row_major_strides
 from ..runtime import Runtime
-from ..view import View, row_major_strides
 
 # Columns of working copies start on multiples of this many elements.
 COLUMN_ALIGNMENT = 8

@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 from ..._core.dtypes import DType
 from ..._core.protocol import Shape
+from ..._core.view import View
+from ..launcher import Recipe, forget_recipes
 from ..runtime import Runtime
-from ..view import View, row_major_strides
 from .choose import make_plan
 from .plan import Plan
 from .problem import ALIGNMENT, describe
@@ -19,14 +20,18 @@ PLANS_KEPT = 2048
 _Layout: TypeAlias = tuple[Shape, Shape, int]
 
 
+def plan(rt: Runtime, a: View, b: View, out: View, alpha: float = 1, beta: float = 0) -> Recipe:
+    """For `gemm`, where `out` is not empty."""
+    left, right, result = ((x.shape, x.strides, x.offset % ALIGNMENT) for x in (a, b, out))
+    return _plan(rt, a.dtype, left, right, result, alpha, beta).recipe
+
+
 def matmul(rt: Runtime, a: View, b: View) -> View:
     """The products of two stacks of matrices, which broadcast."""
-    left = a.shape, a.strides, a.offset % ALIGNMENT
-    right = b.shape, b.strides, b.offset % ALIGNMENT
-    result = _result_layout(a.shape, b.shape)
-    out = rt.empty(result[0], a.dtype)
-    if out.size:
-        _plan(rt, a.dtype, left, right, result, 1, 0).run(a, b, out)
+    pairs = zip_longest(reversed(a.shape[:-2]), reversed(b.shape[:-2]), fillvalue=1)
+    stack = [right if left == 1 else left for left, right in pairs]
+    out = rt.empty((*reversed(stack), a.shape[-2], b.shape[-1]), a.dtype)
+    gemm(rt, a, b, out)
     return out
 
 
@@ -36,21 +41,13 @@ def gemm(rt: Runtime, a: View, b: View, out: View, alpha: float = 1, beta: float
     `out` may share a buffer with them, but no element. With `beta` 0 it is not read.
     """
     if out.size:
-        left, right, result = ((x.shape, x.strides, x.offset % ALIGNMENT) for x in (a, b, out))
-        _plan(rt, a.dtype, left, right, result, alpha, beta).run(a, b, out)
+        plan(rt, a, b, out, alpha, beta).run((a, b, out))
 
 
 def forget_plans() -> None:
     """Choose every strategy afresh, as is due once the device has been tuned."""
     _plan.cache_clear()
-
-
-@lru_cache(maxsize=PLANS_KEPT)
-def _result_layout(a: Shape, b: Shape) -> _Layout:
-    pairs = zip_longest(reversed(a[:-2]), reversed(b[:-2]), fillvalue=1)
-    stack = [right if left == 1 else left for left, right in pairs]
-    shape = (*reversed(stack), a[-2], b[-1])
-    return shape, row_major_strides(shape), 0
+    forget_recipes()
 
 
 @lru_cache(maxsize=PLANS_KEPT)

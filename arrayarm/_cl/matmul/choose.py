@@ -57,7 +57,7 @@ def make_plan(rt: Runtime, p: Problem) -> Plan:
 
 def plan_with(rt: Runtime, p: Problem, choice: Choice) -> Plan:
     """The plan of one strategy, in as many pieces as its scratch needs."""
-    plan = Plan(rt, p.dtype)
+    plan = Plan(rt, p)
     limit, depth = _scratch_limit(rt, p.dtype), blocks(max(p.k, 1), choice.splits)
     pieces = p.layers()[::-1]
     while pieces:

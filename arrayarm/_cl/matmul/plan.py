@@ -1,16 +1,19 @@
 """A product worked out as launches, which can be run again on any buffers of the same layout."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._core.dtypes import DType, real_of
-from ..runtime import Kernel, Runtime
+from ..._core.view import View
+from ..launcher import Offset, Recipe
+from ..runtime import Arguments, Kernel, Piece, Runtime
 from ..sources import C_TYPES, load
-from ..view import View
-from .problem import ALIGNMENT, MAX_STACK_AXES, Matrix, Problem
+from .problem import MAX_STACK_AXES, Matrix, Problem
 
 # The most work-items in a group that adds the parts of a split product, and in a direct product.
 COMBINE_GROUP = 256
@@ -21,7 +24,6 @@ COMBINE_PARTS = 16
 # Long sums are added in runs of this many terms, which bounds their rounding error.
 RUN = 64
 
-_OFFSETS = struct.Struct("=3q")
 _UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 
@@ -101,26 +103,30 @@ class Launch(NamedTuple):
 class Plan:
     """Launches, in order, and the scratch that they share."""
 
-    def __init__(self, rt: Runtime, dtype: DType) -> None:
+    def __init__(self, rt: Runtime, p: Problem) -> None:
         self.rt = rt
-        self.dtype = dtype
+        self.dtype = p.dtype
+        self.phases = Counter({x.slot: x.offset for x in (p.a, p.b, p.c)})
         self.launches: list[Launch] = []
         self.scratch: dict[str, int] = {}
         """Elements, by purpose. The parts of a plan run in turn, so they share each block."""
 
-    def run(self, a: View, b: View, out: View) -> None:
-        buffers = [a.buffer, b.buffer, out.buffer]
-        starts = [a.offset & -ALIGNMENT, b.offset & -ALIGNMENT, out.offset & -ALIGNMENT]
-        for size in self.scratch.values():
-            buffers.append(self.rt.empty((size,), self.dtype).buffer)
-            starts.append(0)
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The finished plan, for a, b and the result in the first three slots."""
+        launches = []
         for kernel, items, group, x, y, z, geometry, label, detail in self.launches:
-            i, j, k = x.slot, y.slot, z.slot
-            offsets = _OFFSETS.pack(
-                starts[i] + x.offset, starts[j] + y.offset, starts[k] + z.offset
-            )
-            arguments = buffers[i], buffers[j], buffers[k], offsets + geometry
-            kernel(items, group, *arguments, label=label, detail=detail)
+            # A matrix's offset includes its array's phase, which the array's own has too.
+            offsets: list[Piece] = [
+                Offset(m.slot, m.offset - self.phases[m.slot]) for m in (x, y, z)
+            ]
+            arguments: Arguments = [x.slot, y.slot, z.slot, [*offsets, geometry]]
+            launches.append(kernel.launch(*items, *group, arguments, label, detail))
+        scratch = [size * self.dtype.itemsize for size in self.scratch.values()]
+        return Recipe(self.rt.commands, launches, scratch)
+
+    def run(self, a: View, b: View, out: View) -> None:
+        self.recipe.run((a, b, out))
 
     def reserve(self, purpose: str, size: int) -> int:
         """The slot of a scratch block of at least `size` elements."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..._core.dtypes import DType
+from ..._core.loops import merge_axes
 from ..._core.protocol import Shape
-from ..view import View
+from ..._core.view import View
+from ..loops import make_axes
 
 # Kernels index this many stack axes themselves.
 MAX_STACK_AXES = 3
@@ -136,15 +138,10 @@ def describe(a: View, b: View, out: View, alpha: float = 1, beta: float = 0) -> 
         for slot, view in enumerate(views)
     )
     problem = Problem(out.dtype, m, n, k, (), left, right, result, alpha, beta)
-    axes: list[tuple[int, int, int, int]] = []
-    for axis in reversed(range(len(stack))):
-        length = stack[axis]
-        in_a, in_b, in_c = (view.strides[axis] for view in views)
-        if length == 1:
-            continue
-        if axes and (in_a, in_b, in_c) == tuple(axes[-1][0] * step for step in axes[-1][1:]):
-            length, in_a, in_b, in_c = length * axes[-1][0], *axes.pop()[1:]
-        axes.append((length, in_a, in_b, in_c))
+    loops = make_axes(tuple(stack), [view.strides for view in views])
+    axes = [
+        (length, in_a, in_b, in_c) for length, (in_a, in_b, in_c) in merge_axes(reversed(loops))
+    ]
     problem = _fold_rows(_fold_rows(problem.with_stack(axes)).transposed).transposed
     # Kernels want a lone vector on the right, and otherwise the result's rows contiguous.
     if problem.n > 1 and (problem.m == 1 or abs(problem.c.row) < abs(problem.c.column)):

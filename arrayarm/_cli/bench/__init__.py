@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..._api.devices import device_or_default
 from ..._core import dtypes
-from ..._device import device_or_default
 from . import pool, processes, report
 from .cases import GROUPS, Case, Settings, all_cases
 from .libraries import OURS, find_clblast, opencl_runtime

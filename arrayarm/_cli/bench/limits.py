@@ -46,7 +46,7 @@ def _measure_cpu(mebibytes: int, scale: float) -> dict[str, float]:
         rates[f"{dtype}_flops"] = load() / _best_seconds(load)
     memory = np.empty(mebibytes * MEBIBYTE, np.uint8)
     for name, move in (("write_bytes", lib.aa_load_write), ("read_bytes", lib.aa_load_read)):
-        seconds = _best_seconds(partial(move, library.address(memory), mebibytes))
+        seconds = _best_seconds(partial(move, memory.ctypes.data, mebibytes))
         rates[name] = memory.nbytes / seconds
     return rates
 

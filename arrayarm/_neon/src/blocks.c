@@ -1,28 +1,49 @@
-/* Memory for large arrays.
+/* Memory for arrays.
  *
- * Faulting in fresh pages costs more than most kernels do. So blocks start on a huge page, and the
- * most recently freed are kept for the next request of about their size.
+ * Faulting in fresh pages costs more than most kernels do, and malloc gives mid-sized blocks back
+ * to the system. So freed blocks are kept for the next request of about their size, and large ones
+ * start on a huge page.
  */
 #include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "api/runtime.h"
 
 enum {
     HUGE_PAGE = 2 << 20,
-    CACHE_SLOTS = 16,
+    LARGE_FROM = 1 << 20,
+    CACHE_SLOTS = 64,
+    /* Smaller blocks come in four sizes for each power of two. */
+    CACHE_LINE = 64,
+    SIZE_CLASSES = 80,
+    MAX_SMALL_BYTES = 32 << 20,
     /* A block serves a request that leaves at most one part in this many unused. */
     WASTE_DIVISOR = 8,
 };
+
+/* A rounded or reused block would hide an overrun, or the use of a freed one. */
+#ifdef __SANITIZE_ADDRESS__
+#define KEEPS_SMALL_BLOCKS 0
+#else
+#define KEEPS_SMALL_BLOCKS 1
+#endif
 
 static struct {
     char *blocks[CACHE_SLOTS]; /* oldest first */
     int count;
     size_t bytes, limit;
 } cache;
+
+static struct {
+    void *newest[SIZE_CLASSES]; /* each holds the address of the next */
+    size_t bytes;
+    int victim; /* the class that gives way next */
+} small;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t page;
@@ -92,29 +113,87 @@ static char *take_cached(size_t bytes)
     return NULL;
 }
 
+/* The first eight classes are a cache line apart, and later ones grow by quarters. */
+static int class_of(size_t bytes)
+{
+    size_t lines = bytes ? (bytes - 1) / CACHE_LINE : 0;
+    int shift = lines < 8 ? 0 : 61 - __builtin_clzll(lines);
+    return 4 * shift + (int)(lines >> shift);
+}
+
+static size_t class_bytes(int class)
+{
+    int shift = class < 8 ? 0 : class / 4 - 1;
+    return (size_t)(class - 4 * shift + 1) * CACHE_LINE << shift;
+}
+
+static void *take_small(int class)
+{
+    void **block = small.newest[class];
+    small.newest[class] = *block;
+    small.bytes -= class_bytes(class);
+    return block;
+}
+
+static void shrink_small(size_t bytes)
+{
+    while (small.bytes > bytes) {
+        if (small.newest[small.victim])
+            free(take_small(small.victim));
+        else
+            small.victim = (small.victim + 1) % SIZE_CLASSES;
+    }
+}
+
+static size_t small_limit(void)
+{
+    size_t share = KEEPS_SMALL_BLOCKS ? cache.limit / 4 : 0;
+    return share < MAX_SMALL_BYTES ? share : MAX_SMALL_BYTES;
+}
+
+static void *new_block(size_t bytes)
+{
+    void *block = NULL;
+    if (bytes >= LARGE_FROM)
+        return map_block(bytes);
+    size_t size = KEEPS_SMALL_BLOCKS ? class_bytes(class_of(bytes)) : bytes;
+    return posix_memalign(&block, CACHE_LINE, size) ? NULL : block;
+}
+
 void *aa_block_allocate(size_t bytes)
 {
+    if (bytes < LARGE_FROM && small.newest[class_of(bytes)])
+        return take_small(class_of(bytes));
     if (bytes > PTRDIFF_MAX)
         return NULL;
     pthread_mutex_lock(&lock);
-    char *block = take_cached(bytes);
+    void *block = bytes < LARGE_FROM ? NULL : take_cached(bytes);
     if (!block)
-        block = map_block(bytes);
+        block = new_block(bytes);
     if (!block) {
         shrink_cache(0, 0);
-        block = map_block(bytes);
+        shrink_small(0);
+        block = new_block(bytes);
     }
     pthread_mutex_unlock(&lock);
     return block;
 }
 
-void aa_block_free(void *block)
+/* Under a limit on the address space, a block that we keep is one that NumPy cannot have. */
+static int is_space_limited(void)
 {
-    if (!block)
-        return;
+    struct rlimit space;
+    return getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
+}
+
+static void free_large(char *block)
+{
     size_t size = *size_of(block);
     pthread_mutex_lock(&lock);
-    if (size > cache.limit) {
+    if (is_space_limited()) {
+        shrink_cache(0, 0);
+        unmap_block(block);
+    } else if (size > cache.limit) {
         unmap_block(block);
     } else {
         shrink_cache(cache.limit - size, CACHE_SLOTS - 1);
@@ -124,11 +203,30 @@ void aa_block_free(void *block)
     pthread_mutex_unlock(&lock);
 }
 
+void aa_block_free(void *block, size_t bytes)
+{
+    if (bytes >= LARGE_FROM) {
+        free_large(block);
+        return;
+    }
+    int class = class_of(bytes);
+    size_t size = class_bytes(class);
+    if (size > small_limit()) {
+        free(block);
+        return;
+    }
+    shrink_small(small_limit() - size);
+    *(void **)block = small.newest[class];
+    small.newest[class] = block;
+    small.bytes += size;
+}
+
 void aa_block_set_cache_limit(size_t bytes)
 {
     pthread_mutex_lock(&lock);
     cache.limit = bytes;
     shrink_cache(bytes, CACHE_SLOTS);
+    shrink_small(small_limit());
     pthread_mutex_unlock(&lock);
 }
 

@@ -1,17 +1,25 @@
 # One shared library that knows nothing of Python, and the cffi declarations that describe it.
 cc = meson.get_compiler('c')
-include = include_directories('.')
+include = [include_directories('.'), core_headers]
 system_libraries = [dependency('threads'), cc.find_library('m')]
 base_flags = ['-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno']
 
 api_headers = files('api/runtime.h')
-common_sources = files('blocks.c', 'isa.c', 'pool.c', 'scratch.c') # built once, for any processor
-isa_sources = [] # built once an instruction set
+# Built once, for any processor.
+common_sources = [tables_header] + files(
+  'blocks.c',
+  'entry_points.c',
+  'isa.c',
+  'pool.c',
+  'scan.c',
+  'scratch.c',
+  'select.c',
+)
+isa_sources = [tables_header] # built once for each instruction set
 
 api_headers += files('api/matmul.h')
 subdir('matmul')
 
-api_headers += files('api/evaluate.h')
 subdir('evaluate')
 
 # isa.c checks for exactly these features before it chooses a set.

@@ -1,4 +1,4 @@
-/* What Python calls to multiply stacks of matrices. */
+/* Products of stacks of matrices. */
 #pragma once
 #include <stdint.h>
 

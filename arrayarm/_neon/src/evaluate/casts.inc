@@ -1,33 +1,57 @@
-/* Casts from SOURCE. */
+/* Casts from SOURCE. If it is a float, SOURCE_MASK is the integer of the same size. */
 #ifdef SOURCE_IS_BOOL
 #define A (ARG(uint8_t, 0) != 0)
 #else
 #define A ARG(SOURCE, 0)
 #endif
 
+#ifdef SOURCE_MASK
+/* Vector units convert to 32 bits, which is enough for most groups. */
+AA_INLINE bool AA_JOIN(fits_32_bits, SOURCE)(const SOURCE *group) {
+    SOURCE_MASK misses = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < AA_GROUP; i++)
+        misses |= !(_Generic(group[i], float: fabsf, double: fabs)(group[i]) < (SOURCE)0x1p31);
+    return !misses;
+}
+
+#define EACH_INTEGER(Result, widen)                                                       \
+    EACH_GROUP(Result) {                                                                  \
+        if (AA_JOIN(fits_32_bits, SOURCE)((const SOURCE *)rest.args[0])) {                \
+            _Pragma("GCC ivdep") for (int i = 0; i < AA_GROUP; i++)                       \
+                ((Result *)rest.out)[i] = (int32_t)A;                                     \
+        } else {                                                                          \
+            for (int i = 0; i < AA_GROUP; i++) ((Result *)rest.out)[i] = widen(A);        \
+        }                                                                                 \
+    }
+#else
+#define EACH_INTEGER(Result, widen) EACH(Result, A)
+#endif
+
 static void AA_JOIN(cast, SOURCE)(int dtype, const struct call *call) {
     switch (dtype) {
-    case BOOL: EACH(uint8_t, A != 0); break;
-    case INT8:
-    case UINT8: EACH(uint8_t, (int32_t)A); break;
-    case INT16:
-    case UINT16: EACH(uint16_t, (int32_t)A); break;
-#ifdef SOURCE_IS_FLOAT
-    case UINT32: EACH(uint32_t, (int64_t)A); break;
-    case UINT64: EACH(uint64_t, wrap_to_uint64(A)); break;
-    case INT32: EACH(int32_t, A); break;
-#else
-    case UINT32:
-    case INT32: EACH(int32_t, A); break;
-    case UINT64:
+    case AA_BOOL: EACH(uint8_t, A != 0); break;
+    case AA_INT8:
+    case AA_UINT8: EACH_INTEGER(uint8_t, to_int64); break;
+    case AA_INT16:
+    case AA_UINT16: EACH_INTEGER(uint16_t, to_int64); break;
+    case AA_INT32:
+    case AA_UINT32: EACH_INTEGER(uint32_t, to_int64); break;
+    case AA_UINT64:
+#ifdef SOURCE_MASK
+        EACH_INTEGER(uint64_t, to_uint64);
+        break;
 #endif
-    case INT64: EACH(int64_t, A); break;
-    case FLOAT32: EACH(float, A); break;
-    case FLOAT64: EACH(double, A); break;
+    case AA_INT64: EACH_INTEGER(uint64_t, to_int64); break;
+    case AA_FLOAT32: EACH(float, A); break;
+    case AA_FLOAT64: EACH(double, A); break;
+    case AA_COMPLEX64: EACH_COMPLEX(float, A, 0); break;
+    case AA_COMPLEX128: EACH_COMPLEX(double, A, 0); break;
     }
 }
 
 #undef A
+#undef EACH_INTEGER
 #undef SOURCE
 #undef SOURCE_IS_BOOL
-#undef SOURCE_IS_FLOAT
+#undef SOURCE_MASK

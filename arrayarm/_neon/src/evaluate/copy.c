@@ -120,6 +120,17 @@ void AA_NAME(aa_copy_tile)(char *target, const ptrdiff_t *target_strides, const 
         }
 }
 
+void AA_NAME(aa_spread)(char *group, const char *element, int size) {
+    switch (size) {
+    case 1: fill_group_1(group, element); break;
+    case 2: fill_group_2(group, element); break;
+    case 4: fill_group_4(group, element); break;
+    case 8: fill_group_8(group, element); break;
+    default:
+        for (int i = 0; i < AA_GROUP; i++) memcpy(group + 16 * i, element, 16);
+    }
+}
+
 enum { LINE_BYTES = 64 };
 
 /* How many of `bytes` come before a cache line begins. */

@@ -4,6 +4,11 @@
 /* A complex64 is aligned as a float32 is. */
 typedef WORD SIZED(word) __attribute__((aligned(1), may_alias));
 
+AA_INLINE void SIZED(fill_group)(char *group, const char *element) {
+    WORD value = *(const SIZED(word) *)element;
+    for (int i = 0; i < AA_GROUP; i++) ((SIZED(word) *)group)[i] = value;
+}
+
 /* Fills each row with one element, in pieces as move_rows_by does. */
 AA_INLINE void SIZED(spread_by)(struct transfer t, int width) {
     typedef WORD words __attribute__((vector_size(VECTOR_BYTES)));

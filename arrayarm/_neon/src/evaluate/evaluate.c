@@ -1,6 +1,7 @@
 /* Runs an elementwise program into an array, on the pool. */
 #include "machine.h"
 #include "pool.h"
+#include "steps.h"
 
 struct job {
     struct program program;
@@ -10,13 +11,13 @@ struct job {
 /* A program that is only an input needs no buffer between the two arrays. */
 static void copy_input(const struct program *program, const struct aa_step *step,
                        const struct tile *tile) {
-    int input = step->args[0];
+    int input = step->code.args[0];
     ptrdiff_t source_strides[AA_TILE_AXES], target_strides[AA_TILE_AXES];
     strides_of(program->plan, input, source_strides);
     strides_of(program->plan, AA_OUTPUT, target_strides);
     program->kernels->copy(program->output + tile->offsets[AA_OUTPUT], target_strides,
-                           (const char *)program->inputs[input] + tile->offsets[input],
-                           source_strides, tile->extents, size_of(step->dtype));
+                           program->inputs[input] + tile->offsets[input],
+                           source_strides, tile->extents, size_of(step->code.dtype));
 }
 
 static void evaluate_tile(struct machine *machine, const struct tile *tile) {
@@ -24,11 +25,11 @@ static void evaluate_tile(struct machine *machine, const struct tile *tile) {
     const struct aa_plan *plan = program->plan;
     const struct aa_step *last = &plan->steps[plan->step_count - 1];
     char *target = program->output + tile->offsets[AA_OUTPUT];
-    int size = size_of(last->dtype);
+    int size = size_of(last->code.dtype);
     if (plan->streams_output)
         program->kernels->stream(target, aa_machine_run(machine, tile, NULL),
                                  (size_t)elements_of(tile) * size);
-    else if (last->operation == AA_OP_INPUT)
+    else if (last->code.operation == AA_OP_INPUT)
         copy_input(program, last, tile);
     else if (plan->direct_output)
         aa_machine_run(machine, tile, target);
@@ -51,15 +52,42 @@ static void evaluate_item(void *context, int64_t item, int worker) {
     if (plan->streams_output) job->program.kernels->fence();
 }
 
-int aa_evaluate(const struct aa_plan *plan, const uintptr_t *addresses, const char *constants,
-                uintptr_t output) {
-    int64_t items = (plan->tiles + plan->tiles_per_item - 1) / plan->tiles_per_item;
-    int workers = aa_plan_workers(plan, items);
+static int run(const struct aa_program *code, char *const *inputs, char *output, bool in_place) {
+    struct aa_plan plan;
+    aa_plan_evaluation(&plan, code, in_place);
+    int64_t items = (plan.tiles + plan.tiles_per_item - 1) / plan.tiles_per_item;
+    int workers = aa_plan_workers(&plan, items);
     struct job job = {
-        .program = {plan, AA_SELECT(aa_tile_kernels), addresses, constants, (char *)output},
-        .buffers = aa_scratch((size_t)workers * plan->buffer_bytes),
+        .program = {&plan, AA_SELECT(aa_tile_kernels), inputs, code->constants, output},
+        .buffers = aa_scratch((size_t)workers * plan.buffer_bytes),
     };
     if (!job.buffers) return -1;
     aa_parallel_for(items, workers, evaluate_item, &job);
     return 0;
+}
+
+static int fill(const struct aa_program *code, struct aa_instruction constant, char *output) {
+    union aa_element value = code->constants[constant.args[0]];
+    int size = size_of(constant.dtype);
+    if (code->loop_count == 1 && code->loops[0].strides[AA_OUTPUT] == 1) {
+        aa_fill(output, code->loops[0].length * size, value.bytes, size);
+        return 0;
+    }
+    /* Otherwise it is a copy from an input that never moves. */
+    struct aa_program copy;
+    copy.step_count = copy.input_count = 1;
+    copy.steps[0] = (struct aa_instruction){AA_OP_INPUT, constant.dtype, constant.dtype, {0}};
+    copy.input_dtypes[0] = constant.dtype;
+    copy.loop_count = code->loop_count;
+    for (int i = 0; i < code->loop_count; i++) {
+        copy.loops[i] = code->loops[i];
+        copy.loops[i].strides[0] = 0;
+    }
+    return run(&copy, (char *[]){value.bytes}, output, false);
+}
+
+int aa_evaluate(const struct aa_program *code, char *const *inputs, char *output, bool in_place) {
+    struct aa_instruction last = code->steps[code->step_count - 1];
+    if (last.operation == AA_OP_CONSTANT) return fill(code, last, output);
+    return run(code, inputs, output, in_place);
 }

@@ -17,7 +17,7 @@ AA_INLINE struct OF(keying) OF(keying_for)(const struct aa_reduction *r) {
 #ifdef FLOAT_MAX
     S flip = r->smallest ? SIGN_BIT : 0;
 #else
-    S flip = (r->smallest ? -1 : 0) ^ (r->element_dtype >= UINT8 ? SIGN_BIT : 0);
+    S flip = (r->smallest ? -1 : 0) ^ (r->element_dtype >= AA_UINT8 ? SIGN_BIT : 0);
 #endif
     S keep = r->by_magnitude ? ~SIGN_BIT : -1;
     return (struct OF(keying)){(MASK){0} + keep, (MASK){0} + flip};

@@ -1,8 +1,8 @@
 /* Fills adjacent elements, on the pool. */
 #include <string.h>
 
-#include "kernels.h"
 #include "pool.h"
+#include "steps.h"
 
 enum {
     PARALLEL_FROM_BYTES = 1 << 20,
@@ -29,8 +29,8 @@ static void fill_item(void *context, int64_t item, int worker) {
                job->streaming);
 }
 
-void aa_fill(uintptr_t output, size_t bytes, const char *value, size_t value_bytes) {
-    struct job job = {.output = (char *)output, .bytes = bytes, .item_bytes = bytes};
+void aa_fill(char *output, size_t bytes, const char *value, size_t value_bytes) {
+    struct job job = {.output = output, .bytes = bytes, .item_bytes = bytes};
     for (size_t i = 0; i < sizeof job.pattern; i++) job.pattern[i] = value[i & (value_bytes - 1)];
     if (bytes < PARALLEL_FROM_BYTES) {
         fill_item(&job, 0, 0);

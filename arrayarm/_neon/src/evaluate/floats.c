@@ -7,16 +7,18 @@
 #define BITS 64
 #include "floats.inc"
 
-void AA_NAME(aa_operate_on_floats)(const struct aa_step *step, const struct call *call) {
-    if (step->dtype == BOOL)
-        (step->operand_dtype == FLOAT32 ? vf32_test : vf64_test)(step->operation, call);
-    else
-        (step->operand_dtype == FLOAT32 ? vf32_operate : vf64_operate)(step->operation, call);
+bool AA_NAME(aa_operate_on_floats)(struct aa_instruction step, const struct call *call) {
+    return (step.operand_dtype == AA_FLOAT32 ? vf32_operate : vf64_operate)(step.operation, call);
+}
+
+bool AA_NAME(aa_half_power)(struct aa_instruction step, const struct call *call) {
+    (step.dtype == AA_FLOAT32 ? vf32_half_power : vf64_half_power)(call);
+    return true;
 }
 
 void AA_NAME(aa_divide)(int dtype, const struct matrix *x, const void *norms, double eps, char *out,
                         ptrdiff_t out_row_stride) {
-    if (dtype == FLOAT32)
+    if (dtype == AA_FLOAT32)
         vf32_divide_by_norms(*x, norms, eps, out, out_row_stride);
     else
         vf64_divide_by_norms(*x, norms, eps, out, out_row_stride);

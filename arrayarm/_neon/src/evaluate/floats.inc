@@ -4,7 +4,9 @@
 #define EACH_VECTOR(expression) \
     EACH_GROUP(T) for (int i = 0; i < AA_GROUP; i += LANES) V(store)((T *)rest.out + i, expression)
 
-static void V(operate)(int operation, const struct call *call) {
+static bool V(test)(int operation, const struct call *call);
+
+static bool V(operate)(int operation, const struct call *call) {
 #define A V(load)(&ARG(T, 0))
 #define B V(load)(&ARG(T, 1))
     switch (operation) {
@@ -19,6 +21,7 @@ static void V(operate)(int operation, const struct call *call) {
     case AA_OP_COPYSIGN: EACH_VECTOR(V(copysign)(A, B)); break;
     case AA_OP_MAXIMUM: EACH_VECTOR(V(max)(A, B)); break;
     case AA_OP_MINIMUM: EACH_VECTOR(V(min)(A, B)); break;
+    case AA_OP_CLIP: EACH_VECTOR(V(min)(V(max)(A, B), V(load)(&ARG(T, 2)))); break;
     case AA_OP_ROUND: EACH_VECTOR(V(round)(A)); break;
     case AA_OP_FLOOR: EACH_VECTOR(V(floor)(A)); break;
     case AA_OP_CEIL: EACH_VECTOR(V(ceil)(A)); break;
@@ -34,12 +37,19 @@ static void V(operate)(int operation, const struct call *call) {
     case AA_OP_COS: EACH_VECTOR(V(shifted_sin)(A, 1)); break;
     case AA_OP_EXPIT: EACH_VECTOR(V(expit)(A)); break;
     case AA_OP_ERF: EACH_VECTOR(V(erf)(A)); break;
+    default: return V(test)(operation, call);
     }
+    return true;
+}
+
+/* A power of a half differs from the square root only at -0 and minus infinity. */
+static void V(half_power)(const struct call *call) {
+    EACH_VECTOR(V(select)(A == -(T)INFINITY, -A, V(sqrt)(A + 0)));
 #undef A
 #undef B
 }
 
-static void V(test)(int operation, const struct call *call) {
+static bool V(test)(int operation, const struct call *call) {
 #define A ARG(T, 0)
 #define B ARG(T, 1)
     switch (operation) {
@@ -51,7 +61,9 @@ static void V(test)(int operation, const struct call *call) {
     case AA_OP_ISINF: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) == (T)INFINITY); break;
     case AA_OP_ISFINITE: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) < (T)INFINITY); break;
     case AA_OP_SIGNBIT: EACH(uint8_t, ARG(BY_PRECISION(int32_t, int64_t), 0) < 0); break;
+    default: return false;
     }
+    return true;
 #undef A
 #undef B
 }

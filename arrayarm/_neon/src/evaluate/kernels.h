@@ -2,18 +2,10 @@
 #pragma once
 #include <stdbool.h>
 
-#include "api/evaluate.h"
 #include "isa.h"
+#include "plan.h"
 
-enum dtype {
-    BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64,
-    FLOAT32, FLOAT64, COMPLEX64, COMPLEX128
-};
-
-static inline int size_of(int dtype) {
-    static const uint8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16};
-    return sizes[dtype];
-}
+static inline int size_of(int dtype) { return aa_sizes[dtype]; }
 
 /* One operation over whole groups. `out` may be an operand, but overlaps none in another way. */
 struct call {
@@ -56,7 +48,13 @@ struct reducer {
     bool continues;
 };
 
-typedef void operate_kernel(const struct aa_step *step, const struct call *call);
+/* Returns whether there is a kernel for this operation and dtype. */
+typedef bool operate_kernel(struct aa_instruction step, const struct call *call);
+
+/* Fills a group with one element. */
+typedef void spread_kernel(char *group, const char *element, int size);
+
+typedef int64_t count_kernel(const char *mask, int64_t length);
 
 /* Strides are in bytes. The source and the target do not overlap. */
 typedef void copy_kernel(char *target, const ptrdiff_t *target_strides, const char *source,
@@ -75,12 +73,14 @@ typedef void stream_kernel(char *target, const char *source, size_t bytes);
 typedef const struct reducer *reducer_lookup(const struct aa_reduction *);
 
 struct kernels {
-    operate_kernel *operate;
+    operate_kernel *operate, *half_power;
     copy_kernel *copy;
+    spread_kernel *spread;
     divide_kernel *divide;
     fill_kernel *fill;
     stream_kernel *stream;
     void (*fence)(void);
+    count_kernel *count_true;
     reducer_lookup *reducer;
 };
 
@@ -88,6 +88,9 @@ AA_DECLARE_TABLE(struct kernels, aa_tile_kernels);
 
 #ifdef AA_ISA
 operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), AA_NAME(aa_cast);
+operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power);
+spread_kernel AA_NAME(aa_spread);
+count_kernel AA_NAME(aa_count_true);
 copy_kernel AA_NAME(aa_copy_tile);
 divide_kernel AA_NAME(aa_divide);
 fill_kernel AA_NAME(aa_repeat);

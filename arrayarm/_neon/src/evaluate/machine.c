@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pool.h"
+#include "steps.h"
 
 static void move_along(struct cursor *cursor, const struct aa_plan *plan, int axis, int64_t by) {
     cursor->starts[axis] += by;
@@ -21,9 +22,10 @@ static void measure_tile(struct cursor *cursor, const struct aa_plan *plan) {
 void aa_cursor_seek(struct cursor *cursor, const struct aa_plan *plan, int64_t tile_number) {
     memset(cursor->tile.offsets, 0, sizeof cursor->tile.offsets);
     for (int axis = plan->axis_count - 1; axis >= 0; axis--) {
+        cursor->starts[axis] = 0;
+        if (!tile_number) continue;
         int64_t extent = plan->axes[axis].extent;
         int64_t tiles = (plan->axes[axis].length + extent - 1) / extent;
-        cursor->starts[axis] = 0;
         move_along(cursor, plan, axis, tile_number % tiles * extent);
         tile_number /= tiles;
     }
@@ -67,27 +69,23 @@ void aa_scatter_tile(const struct program *program, const struct tile *tile, con
 
 static void spread_over_group(const struct machine *machine, const struct aa_step *step,
                               const char *value) {
-    static const int extents[AA_TILE_AXES] = {1, 1, 1, AA_GROUP};
-    static const ptrdiff_t none[AA_TILE_AXES] = {0};
-    int size = size_of(step->dtype);
-    ptrdiff_t strides[AA_TILE_AXES] = {0, 0, 0, size};
-    machine->program.kernels->copy(machine->buffers + step->buffer, strides, value, none, extents,
-                                   size);
+    machine->program.kernels->spread(machine->buffers + step->buffer, value,
+                                     size_of(step->code.dtype));
 }
 
 void aa_machine_start(struct machine *machine, const struct program *program, char *buffers) {
     *machine = (struct machine){.program = *program, .buffers = buffers};
     for (int i = 0; i < program->plan->step_count; i++) {
         const struct aa_step *step = &program->plan->steps[i];
-        if (step->operation == AA_OP_CONSTANT)
-            spread_over_group(machine, step, program->constants + step->args[0]);
+        if (step->code.operation == AA_OP_CONSTANT)
+            spread_over_group(machine, step, program->constants[step->code.args[0]].bytes);
     }
 }
 
 const char *aa_machine_load(struct machine *machine, const struct aa_step *step,
                             const struct tile *tile) {
-    int input = step->args[0], size = size_of(step->dtype);
-    const char *source = (const char *)machine->program.inputs[input] + tile->offsets[input];
+    int input = step->code.args[0], size = size_of(step->code.dtype);
+    const char *source = machine->program.inputs[input] + tile->offsets[input];
     if (step->access == AA_DIRECT) return source;
     if (memcmp(machine->gathered_extents, tile->extents, sizeof tile->extents)) {
         memcpy(machine->gathered_extents, tile->extents, sizeof tile->extents);
@@ -107,49 +105,51 @@ const char *aa_machine_load(struct machine *machine, const struct aa_step *step,
     return buffer;
 }
 
-static void run_steps(const struct machine *machine, char *const *values, int groups) {
+static void run_steps(const struct machine *machine, char *const *values, int count) {
     const struct aa_plan *plan = machine->program.plan;
     for (int i = 0; i < plan->step_count; i++) {
         const struct aa_step *step = &plan->steps[i];
-        if (step->operation <= AA_OP_CONSTANT) continue;
-        struct call call = {.out = values[i], .groups = step->access == AA_UNIFORM ? 1 : groups};
+        if (step->code.operation <= AA_OP_CONSTANT) continue;
+        int elements = step->access == AA_UNIFORM ? AA_GROUP : count;
+        struct call call = {.out = values[i], .groups = (elements + AA_GROUP - 1) / AA_GROUP};
         for (int arg = 0; arg < 3; arg++) {
-            const struct aa_step *operand = &plan->steps[step->args[arg]];
-            call.args[arg] = values[step->args[arg]];
+            const struct aa_step *operand = &plan->steps[step->code.args[arg]];
+            call.args[arg] = values[step->code.args[arg]];
             call.advances[arg] =
-                operand->access == AA_UNIFORM ? 0 : AA_GROUP * size_of(operand->dtype);
+                operand->access == AA_UNIFORM ? 0 : AA_GROUP * size_of(operand->code.dtype);
         }
-        machine->program.kernels->operate(step, &call);
+        aa_run_step(machine->program.kernels, step->code, &call, elements);
     }
 }
 
 const char *aa_machine_run(struct machine *machine, const struct tile *tile, char *destination) {
     const struct aa_plan *plan = machine->program.plan;
     int last = plan->step_count - 1;
-    if (plan->steps[last].operation == AA_OP_INPUT)
+    if (plan->steps[last].code.operation == AA_OP_INPUT)
         return aa_machine_load(machine, &plan->steps[last], tile);
 
     char *values[AA_MAX_STEPS];
     for (int i = 0; i <= last; i++) {
         const struct aa_step *step = &plan->steps[i];
-        values[i] = step->operation == AA_OP_INPUT ? (char *)aa_machine_load(machine, step, tile)
-                                                   : machine->buffers + step->buffer;
+        values[i] = step->code.operation == AA_OP_INPUT
+                        ? (char *)aa_machine_load(machine, step, tile)
+                        : machine->buffers + step->buffer;
     }
     char *result = values[last] = destination ? destination : values[last];
     int count = elements_of(tile), rest = count % AA_GROUP, whole = count - rest;
-    if (whole) run_steps(machine, values, whole / AA_GROUP);
+    if (whole) run_steps(machine, values, whole);
     if (!rest) return result;
 
     /* A part of a group runs in the buffers, which have room for all of it as arrays do not. */
     for (int i = 0; i <= last; i++) {
         const struct aa_step *step = &plan->steps[i];
         char *buffer = machine->buffers + step->buffer;
-        int size = size_of(step->dtype);
+        int size = size_of(step->code.dtype);
         if (step->access == AA_DIRECT) memcpy(buffer, values[i] + whole * size, rest * size);
         values[i] = step->access == AA_BUFFERED ? buffer + whole * size : buffer;
     }
-    run_steps(machine, values, 1);
-    int size = size_of(plan->steps[last].dtype);
+    run_steps(machine, values, rest);
+    int size = size_of(plan->steps[last].code.dtype);
     if (destination) memcpy(destination + whole * size, values[last], rest * size);
     return result;
 }

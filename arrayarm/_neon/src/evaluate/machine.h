@@ -10,7 +10,7 @@ struct tile {
 
 struct cursor {
     struct tile tile;
-    int64_t starts[AA_MAX_AXES];
+    int64_t starts[AA_MAX_DIMENSIONS + 2];
 };
 
 void aa_cursor_seek(struct cursor *cursor, const struct aa_plan *plan, int64_t tile_number);
@@ -24,8 +24,8 @@ static inline int elements_of(const struct tile *tile) {
 struct program {
     const struct aa_plan *plan;
     const struct kernels *kernels;
-    const uintptr_t *inputs;
-    const char *constants;
+    char *const *inputs;
+    const union aa_element *constants;
     char *output;
 };
 
@@ -57,3 +57,9 @@ static inline void strides_of(const struct aa_plan *plan, int operand, ptrdiff_t
 }
 
 int aa_plan_workers(const struct aa_plan *plan, int64_t items);
+
+int aa_evaluate(const struct aa_program *, char *const *inputs, char *output, bool in_place);
+int aa_reduce(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
+              char *output);
+int aa_normalize(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
+                 double eps, char *output);

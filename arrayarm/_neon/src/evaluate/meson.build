@@ -1,4 +1,14 @@
-common_sources += files('evaluate.c', 'fill.c', 'machine.c', 'reduce.c')
+common_sources += files(
+  'evaluate.c',
+  'evaluate_plan.c',
+  'fill.c',
+  'machine.c',
+  'reduce.c',
+  'reduce_plan.c',
+  'scalar.c',
+  'steps.c',
+  'tiling.c',
+)
 isa_sources += files(
   'casts.c',
   'copy.c',

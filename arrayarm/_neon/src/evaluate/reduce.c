@@ -4,6 +4,7 @@
  * blocks and chunks, so the result has the same bits however many there are. */
 #include <string.h>
 
+#include "api/runtime.h"
 #include "machine.h"
 #include "pool.h"
 
@@ -85,7 +86,7 @@ static struct matrix read_matrix(struct worker *w) {
     const struct tile *tile = &w->cursor.tile;
     struct matrix m = shape_matrix(plan, tile, size_of(plan->reduction.element_dtype));
     if (plan->in_place) {
-        m.data = (const char *)w->job->program.inputs[0] + tile->offsets[0];
+        m.data = w->job->program.inputs[0] + tile->offsets[0];
         m.row_stride = plan->input_row_stride;
     } else {
         m.data = plan->row_axis < 0 ? aa_machine_run(&w->machine, tile, NULL)
@@ -109,7 +110,7 @@ static void accumulate(const struct reducer *reducer, const struct aa_reduction 
 /* Whether a search among bools has found what it looks for. The keys of `any` are 0 and 1, and
  * those of `all` are their complements. */
 static bool is_settled(const struct aa_reduction *reduction, const struct totals *totals) {
-    return reduction->element_dtype == BOOL &&
+    return reduction->element_dtype == AA_BOOL && reduction->method != AA_COUNT &&
            *(int8_t *)plane(totals, 0) == (reduction->smallest ? ~0 : 1);
 }
 
@@ -132,14 +133,12 @@ static const char *finish(const struct kernels *kernels, const struct reducer *r
                           int outputs) {
     const char *results = reducer->finish(reduction, totals, outputs);
     if (reduction->total_dtype == reduction->result_dtype) return results;
-    struct aa_step cast = {.operation = AA_OP_CAST,
-                           .operand_dtype = reduction->total_dtype,
-                           .dtype = reduction->result_dtype};
+    struct aa_instruction cast = {AA_OP_CAST, reduction->result_dtype, reduction->total_dtype, {0}};
     struct call call = {.args = {results, results, results},
                         .advances = {AA_GROUP * size_of(reduction->total_dtype)},
                         .out = plane(totals, RESULT_PLANE),
                         .groups = (outputs + AA_GROUP - 1) / AA_GROUP};
-    kernels->operate(&cast, &call);
+    kernels->operate(cast, &call);
     return call.out;
 }
 
@@ -272,21 +271,9 @@ static int run(struct job job) {
     return 0;
 }
 
-int aa_reduce(const struct aa_reduce_plan *plan, const uintptr_t *addresses, const char *constants,
-              uintptr_t output) {
-    struct program program = {
-        .inputs = addresses, .constants = constants, .output = (char *)output};
-    return run((struct job){.program = program, .plan = plan});
-}
-
-int aa_normalize(const struct aa_reduce_plan *plan, const uintptr_t *addresses, int parts,
-                 double eps, uintptr_t output) {
-    struct program program = {.inputs = addresses, .output = (char *)output};
-    return run((struct job){.program = program, .plan = plan, .parts = parts, .eps = eps});
-}
-
-void aa_reduce_flat(const struct aa_reduction *reduction, uintptr_t input, int64_t count,
-                    uintptr_t output) {
+/* Reduces adjacent elements to one, on the caller. */
+static void reduce_flat(const struct aa_reduction *reduction, const char *input, int64_t count,
+                        char *output) {
     const struct kernels *kernels = AA_SELECT(aa_tile_kernels);
     const struct reducer *reducer = kernels->reducer(reduction);
     /* Cleared, since stray bits in the unused lanes could be slow subnormal numbers. */
@@ -295,7 +282,7 @@ void aa_reduce_flat(const struct aa_reduction *reduction, uintptr_t input, int64
     struct totals spare = {.planes = planes[1], .capacity = AA_GROUP};
     int size = size_of(reduction->element_dtype), most = FLAT_TILE_BYTES / size;
     for (int64_t at = 0; at < count; at += most) {
-        struct matrix m = {.data = (const char *)input + at * size,
+        struct matrix m = {.data = input + at * size,
                            .outputs = 1,
                            .length = count - at < most ? (int)(count - at) : most,
                            .position = at,
@@ -303,6 +290,29 @@ void aa_reduce_flat(const struct aa_reduction *reduction, uintptr_t input, int64
         accumulate(reducer, reduction, &m, &totals, &spare);
         if (is_settled(reduction, &totals)) break;
     }
-    memcpy((char *)output, finish(kernels, reducer, reduction, &totals, 1),
+    memcpy(output, finish(kernels, reducer, reduction, &totals, 1),
            size_of(reduction->result_dtype));
+}
+
+int aa_reduce(const struct aa_program *code, const struct aa_reduction *reduction,
+              char *const *inputs, char *output) {
+    const struct aa_loop *loop = &code->loops[0];
+    if (code->step_count == 1 && code->loop_count == 1 && loop->reduced && loop->strides[0] == 1 &&
+        loop->length <= aa_thresholds.flat_up_to) {
+        reduce_flat(reduction, inputs[0], loop->length, output);
+        return 0;
+    }
+    struct aa_reduce_plan plan;
+    aa_plan_reduction(&plan, code, reduction, 0);
+    struct program program = {.inputs = inputs, .constants = code->constants, .output = output};
+    return run((struct job){.program = program, .plan = &plan});
+}
+
+int aa_normalize(const struct aa_program *code, const struct aa_reduction *reduction,
+                 char *const *inputs, double eps, char *output) {
+    int parts = code->input_count;
+    struct aa_reduce_plan plan;
+    aa_plan_reduction(&plan, code, reduction, parts * size_of(reduction->result_dtype));
+    struct program program = {.inputs = inputs, .output = output};
+    return run((struct job){.program = program, .plan = &plan, .parts = parts, .eps = eps});
 }

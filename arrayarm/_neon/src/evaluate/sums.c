@@ -138,7 +138,7 @@ AA_INLINE void add_up(const struct matrix *matrix, struct totals *totals, enum t
 
 AA_INLINE void add_up_either(const struct aa_reduction *r, const struct matrix *m,
                              struct totals *totals, enum term term) {
-    if (r->element_dtype == FLOAT32)
+    if (r->element_dtype == AA_FLOAT32)
         add_up(m, totals, term, true, 0);
     else
         add_up(m, totals, term, false, 0);
@@ -175,7 +175,7 @@ AA_INLINE vf64 corrected_sum(const struct totals *totals, int i) {
 static void *finish_sum(const struct aa_reduction *r, struct totals *totals, int outputs) {
     struct totals t = *totals;
     bool mean = r->method == AA_MEAN;
-    double most = r->result_dtype == FLOAT32 ? FLT_MAX : DBL_MAX;
+    double most = r->result_dtype == AA_FLOAT32 ? FLT_MAX : DBL_MAX;
     for (int i = 0; i < outputs; i += WIDTH) {
         vf64 sum = corrected_sum(&t, i);
         /* As in NumPy and on OpenCL, a mean overflows where the sum does. */
@@ -192,7 +192,7 @@ static void summarize_squares(const struct aa_reduction *r, const struct matrix 
     (void)earlier;
     add_up_either(r, m, totals, SQUARE);
     totals->scaled = false;
-    if (r->element_dtype == FLOAT32) return;
+    if (r->element_dtype == AA_FLOAT32) return;
     const double *sums = plane(totals, SUM);
     int64_t unsafe = 0;
     for (int i = 0; i < m->outputs; i++) unsafe |= (sums[i] < SAFE_LOW) | (sums[i] > SAFE_HIGH);
@@ -247,7 +247,7 @@ static void summarize_powers(const struct aa_reduction *r, const struct matrix *
                              struct totals *totals, const struct totals *earlier) {
     (void)earlier;
     struct aa_reduction extreme = {
-        .method = AA_EXTREME, .element_dtype = FLOAT64,
+        .method = AA_EXTREME, .element_dtype = AA_FLOAT64,
         .smallest = r->parameter < 0, .by_magnitude = true,
     };
     const struct reducer *leader = AA_NAME(aa_extreme_reducer)(&extreme);

@@ -2,6 +2,7 @@
 
 #include "isa.h"
 #include "pool.h"
+#include "tables.h"
 
 /* A rough model of one core, which decides only how work is divided. */
 #define OPERATIONS_PER_CYCLE 2.0
@@ -34,16 +35,13 @@ AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_uint64);
 AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_float32);
 AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_float64);
 
-/* The order of _dtypes.ALL. */
-enum { INT8 = 1, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, FLOAT32, FLOAT64, COMPLEX64 };
-
 static const struct aa_matmul_kernels *kernels_for(int dtype) {
     switch (dtype) {
-    case INT8: case UINT8: return AA_SELECT(aa_matmul_uint8);
-    case INT16: case UINT16: return AA_SELECT(aa_matmul_uint16);
-    case INT32: case UINT32: return AA_SELECT(aa_matmul_uint32);
-    case INT64: case UINT64: return AA_SELECT(aa_matmul_uint64);
-    case FLOAT32: case COMPLEX64: return AA_SELECT(aa_matmul_float32);
+    case AA_INT8: case AA_UINT8: return AA_SELECT(aa_matmul_uint8);
+    case AA_INT16: case AA_UINT16: return AA_SELECT(aa_matmul_uint16);
+    case AA_INT32: case AA_UINT32: return AA_SELECT(aa_matmul_uint32);
+    case AA_INT64: case AA_UINT64: return AA_SELECT(aa_matmul_uint64);
+    case AA_FLOAT32: case AA_COMPLEX64: return AA_SELECT(aa_matmul_float32);
     default: return AA_SELECT(aa_matmul_float64);
     }
 }
@@ -168,7 +166,7 @@ void aa_choose_strategy(struct aa_strategy *s, const struct aa_matmul_plan *plan
         .first = {.a = a, .b = b, .m = plan->m, .n = plan->n, .k = plan->k,
                   .a_row = plan->a_row, .a_col = plan->a_col,
                   .b_row = plan->b_row, .b_col = plan->b_col,
-                  .count = 1, .parts = plan->dtype >= COMPLEX64 ? 2 : 1},
+                  .count = 1, .parts = aa_kinds[plan->dtype] == 'c' ? 2 : 1},
         .axes = plan->axes, .extent = plan->extent, .a_step = plan->a_step, .b_step = plan->b_step,
         .matrices = 1, .chunks = 1, .chunk_depth = plan->k,
         .group = 1, .bands = 1, .column_blocks = 1,

@@ -1,0 +1,107 @@
+"""Gives `Array` the functions behind its operators, and the standard's other methods."""
+
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._core.array import Array, attach, operators
+from .._core.dispatch import remembered
+from .._core.dtypes import DType
+from .._core.protocol import HostArray
+from . import dispatch, interchange, linear_algebra, printing, subscript
+from .devices import CPU, DeviceLike, find_device
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_UNARY = {"abs": "abs", "neg": "negative", "pos": "positive", "invert": "bitwise_invert"}
+_COMPARISONS = {
+    "eq": "equal",
+    "ne": "not_equal",
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+}
+_ARITHMETIC = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "remainder",
+    "pow": "pow",
+    "and_": "bitwise_and",
+    "or_": "bitwise_or",
+    "xor": "bitwise_xor",
+    "lshift": "bitwise_left_shift",
+    "rshift": "bitwise_right_shift",
+}
+# Any other type, such as Dask's or xarray's, may have operators of its own that should take over.
+_OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, list, tuple)
+
+
+def _unary(name: str) -> Callable[[Array], Array]:
+    @remembered(1)
+    def operator(x: Array, /) -> Array:
+        return dispatch.elementwise(name, x)
+
+    return operator
+
+
+def _binary(function: Callable[..., Array], *name: str) -> Callable[[Any, Any], Any]:
+    @remembered(2)
+    def operator(left: Any, right: Any, /) -> Any:
+        if not (isinstance(left, _OPERAND_TYPES) and isinstance(right, _OPERAND_TYPES)):
+            return NotImplemented
+        if type(right) is np.ndarray and right.ndim:  # the rules for arrays may be remembered
+            return operator(left, interchange.as_array(right))
+        return function(*name, left, right)
+
+    return operator
+
+
+class _Bare:
+    """Has only what every class has."""
+
+
+class StandardMethods:
+    def to_device(self: Any, device: DeviceLike, /, *, stream: int | Any | None = None) -> Array:
+        """A copy on another device, or this array if it is there already."""
+        if stream is not None:
+            raise ValueError("each device has one queue, so stream must be None")
+        return interchange.move(self, find_device(device))
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"api_version must be one of {API_VERSIONS}, not {api_version!r}")
+        return sys.modules["arrayarm"]
+
+    def __array__(self: Any, dtype: DType | None = None, copy: bool | None = None) -> HostArray:
+        if self.device is not CPU:
+            raise TypeError(
+                f"this array is on {self.device}, and is not copied to the host unasked:"
+                " use np.asarray(x.to_device('cpu'))"
+            )
+        return np.asarray(memoryview(self), dtype, copy=copy)
+
+
+def attach_all(*other_methods: type) -> None:
+    """`Array` gets all that the classes define. Its stub lists them as its bases."""
+    for slot, name in _UNARY.items():
+        setattr(operators, slot, _unary(name))
+    for slot, name in (_COMPARISONS | _ARITHMETIC).items():
+        setattr(operators, slot, _binary(dispatch.elementwise, name))
+    for slot, name in _ARITHMETIC.items():
+        setattr(operators, f"i{slot.rstrip('_')}", _binary(dispatch.in_place, name))
+    operators.matmul = _binary(linear_algebra.matmul)
+    operators.imatmul = _binary(linear_algebra.matmul_in_place)
+    operators.getitem, operators.setitem = subscript.get_item, subscript.set_item
+    operators.assign = subscript.assign
+    operators.repr, operators.str = printing.describe, printing.values
+    for methods in (StandardMethods, *other_methods):
+        for name, member in vars(methods).items():
+            if name not in vars(_Bare):
+                attach(name, member)

@@ -1,0 +1,192 @@
+"""The primitives that work along axes: reductions, products, scans, sorts and searches."""
+
+cimport cython
+from cpython.object cimport PyObject
+
+from .descriptor cimport Backend, Descriptor, Storage, describe
+from .dispatch cimport Primitive
+from .elementwise cimport assign, convert
+from .fusion cimport compute, make_ready, provide
+from .host cimport code_of
+from .loops cimport lay_out
+from .native cimport (
+    AA_MAX_DIMENSIONS,
+    AA_OP_CAST,
+    AA_OUTPUT,
+    AA_POSITION,
+    Operation,
+    Program,
+)
+from .program cimport TO_REDUCE, gather, release_program, start_program
+from .view cimport View, view_over
+from .views cimport broadcast_with, restrided, with_axis
+
+cdef object ZERO = 0
+
+
+@cython.final
+cdef class Reduce(Primitive):
+    """A reduction of an array that is not empty. It runs a pending one without storing it."""
+
+    cdef Backend backend
+    cdef object method
+    cdef int dtype
+    cdef bint keepdims
+    cdef bint is_reduced[AA_MAX_DIMENSIONS]
+
+    def __init__(self, Backend backend not None, method, tuple axes, dtype, bint keepdims):
+        self.backend, self.method = backend, method
+        self.dtype, self.keepdims = code_of(dtype), keepdims
+        for axis in axes:
+            self.is_reduced[<int>axis] = True
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Descriptor x = <Descriptor>operands[0]
+        cdef Py_ssize_t lengths[AA_MAX_DIMENSIONS]
+        cdef Py_ssize_t strides[AA_MAX_DIMENSIONS]
+        cdef int axis, rank = 0
+        for axis in range(x.rank):
+            if not self.is_reduced[axis]:
+                lengths[rank] = x.lengths[axis]
+                rank += 1
+        cdef Descriptor result = describe(self.backend, self.dtype, rank, lengths)
+        provide(result)
+        while (outcome := self.try_to_reduce(x, result)) is not True:
+            if outcome is not False:
+                compute(<Storage>outcome)
+        if not self.keepdims:
+            return result
+        for axis in range(x.rank - 1, -1, -1):
+            rank -= not self.is_reduced[axis]
+            lengths[axis] = 1 if self.is_reduced[axis] else result.lengths[rank]
+            strides[axis] = 1 if self.is_reduced[axis] else result.strides[rank]
+        return restrided(result, x.rank, lengths, strides)
+
+    cdef object try_to_reduce(self, Descriptor x, Descriptor result):
+        """True once it has run, False if it must be tried again, or what must be computed first."""
+        cdef Operation operation
+        cdef Program program
+        cdef int axis, kept = result.rank
+        cdef Py_ssize_t position = 1
+        operation.code, operation.arity, operation.operands[0].array = AA_OP_CAST, 1, <PyObject *>x
+        operation.operand_dtype = operation.dtype = x.code
+        start_program(&program, x)
+        try:
+            blocker = gather(&program, &operation, x, x.code, TO_REDUCE)
+            if blocker is not None:
+                return blocker
+            for axis in range(x.rank):
+                program.code.loops[axis].reduced = self.is_reduced[axis]
+            if kept > 1 and self.backend.is_host:
+                lay_out(result, program.code.loops, x.rank, program.code.input_count)
+            for axis in range(x.rank - 1, -1, -1):
+                if self.is_reduced[axis]:
+                    program.code.loops[axis].strides[AA_POSITION] = position
+                    position *= x.lengths[axis]
+                else:
+                    kept -= 1
+                    program.code.loops[axis].strides[AA_OUTPUT] = result.strides[kept]
+            return self.backend.reduce(&program, self.method, result)
+        finally:
+            release_program(&program)
+
+
+cdef Descriptor stack_of(Descriptor x, int own_axes):
+    return restrided(x, x.rank - own_axes, x.lengths, x.strides)
+
+
+@cython.final
+cdef class Product(Primitive):
+    """The matrix product in a dtype, or with `of_vectors` the dot products along the last axis."""
+
+    cdef int dtype
+    cdef bint of_vectors
+
+    def __init__(self, dtype, bint of_vectors=False):
+        self.dtype, self.of_vectors = code_of(dtype), of_vectors
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Descriptor a = <Descriptor>operands[0], b = <Descriptor>operands[1]
+        cdef bint is_row = self.of_vectors or a.rank == 1
+        cdef bint is_column = self.of_vectors or b.rank == 1
+        cdef Py_ssize_t lengths[AA_MAX_DIMENSIONS + 1]
+        cdef int rank = 0
+        if not a.rank or not b.rank or a.lengths[a.rank - 1] != b.lengths[b.rank - 2 + is_column]:
+            return None
+        if a.rank > 2 - is_row:
+            broadcast_with(stack_of(a, 2 - is_row), lengths, &rank)
+        if b.rank > 2 - is_column:
+            if not broadcast_with(stack_of(b, 2 - is_column), lengths, &rank):
+                return None
+        cdef int stack = rank
+        if not is_row:
+            lengths[rank] = a.lengths[a.rank - 2]
+            rank += 1
+        if not is_column:
+            lengths[rank] = b.lengths[b.rank - 1]
+            rank += 1
+        cdef Descriptor target, result = describe(a._backend, self.dtype, rank, lengths)
+        provide(result)
+        if not result.count or not a.count:
+            assign(result, <PyObject *>ZERO)
+            return result
+
+        a, b = convert(a, self.dtype), convert(b, self.dtype)
+        make_ready(a)
+        make_ready(b)
+        a = with_axis(a, a.rank - 1) if is_row else a
+        b = with_axis(b, b.rank) if is_column else b
+        target = with_axis(result, stack) if is_row else result
+        target = with_axis(target, stack + 1) if is_column else target
+        result._backend.multiply(a, b, target)
+        return result
+
+
+@cython.final
+cdef class Kernel(Primitive):
+    """A method of a backend, called with views of the operands, then constants, then a view of a
+    fresh row-major target that has the shape of the last operand and is not empty.
+
+    The operands are cast to `dtype` first.
+    """
+
+    cdef object method
+    cdef int dtype, result_dtype
+    cdef tuple constants
+
+    def __init__(self, method, dtype, result, *constants):
+        self.method, self.constants = method, constants
+        self.dtype, self.result_dtype = code_of(dtype), code_of(result)
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Descriptor last = <Descriptor>operands[count - 1]
+        cdef Descriptor result = describe(last._backend, self.result_dtype, last.rank, last.lengths)
+        provide(result)
+        if result.count:
+            views = [view_over(convert(<Descriptor>operands[k], self.dtype)) for k in range(count)]
+            self.method(*views, *self.constants, view_over(result))
+        return result
+
+
+@cython.final
+cdef class Allocating(Primitive):
+    """A method of a backend that makes its own results, and returns a view or a tuple of them.
+
+    It is called with views of the operands, cast to `dtype`, and then the constants. It declines
+    by returning None.
+    """
+
+    cdef object method
+    cdef int dtype
+    cdef tuple constants
+
+    def __init__(self, method, dtype, *constants):
+        self.method, self.dtype, self.constants = method, code_of(dtype), constants
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Backend backend = (<Descriptor>operands[0])._backend
+        views = [view_over(convert(<Descriptor>operands[k], self.dtype)) for k in range(count)]
+        made = self.method(*views, *self.constants)
+        if type(made) is tuple:
+            return tuple([view and (<View?>view).on(backend) for view in made])
+        return made and (<View?>made).on(backend)

@@ -1,0 +1,478 @@
+"""The array type. Its operators call functions that the namespace attaches."""
+
+cimport cython
+from cpython.buffer cimport (
+    PyBUF_ANY_CONTIGUOUS,
+    PyBUF_C_CONTIGUOUS,
+    PyBUF_F_CONTIGUOUS,
+    PyBUF_FORMAT,
+    PyBUF_ND,
+    PyBUF_STRIDES,
+    PyBUF_WRITABLE,
+    PyBuffer_IsContiguous,
+)
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject, PyTypeObject
+from cpython.type cimport PyType_Modified
+from libc.string cimport memcpy
+
+from .descriptor cimport (
+    Descriptor,
+    address,
+    adopt_array_type,
+    as_tuple,
+    blank,
+    duplicate,
+    is_array,
+    is_pending,
+    nbytes_of,
+)
+from .elementwise cimport copy_element
+from .fusion cimport begin_write, copy_as, make_ready, read_element, settle
+from .host cimport dtype_of, host_view, to_element, to_index, to_number
+from .native cimport aa_element, aa_kinds, aa_sizes
+from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, transposed
+
+from . import dtypes
+
+
+cdef extern from *:
+    """
+    #define type_dict(kind) ((kind)->tp_dict)
+    """
+    PyObject *type_dict(PyTypeObject *kind)
+
+
+cdef extern from "Python.h":
+    PyObject **PySequence_Fast_ITEMS(PyObject *sequence)
+
+cdef tuple FORMATS = tuple([row.buffer_format.encode() for row in dtypes.TABLE.values()])
+
+
+@cython.final
+cdef class Operators:
+    """The function behind each operator. Those of binary ones take the left operand first."""
+
+    cdef public object abs, neg, pos, invert, eq, ne, lt, le, gt, ge
+    cdef public object add, sub, mul, truediv, floordiv, mod, pow, matmul
+    cdef public object iadd, isub, imul, itruediv, ifloordiv, imod, ipow, imatmul
+    cdef public object and_, or_, xor, lshift, rshift, iand, ior, ixor, ilshift, irshift
+    # For keys that the core leaves alone, and to write a value to a view.
+    cdef public object getitem, setitem, assign
+    cdef public object repr, str
+
+
+cdef Operators call = Operators()
+operators = call
+
+
+cdef inline bint find_element(Descriptor x, object key, Py_ssize_t *offset) noexcept:
+    """Where a key of one integer for each axis points, on the cpu, in computed memory."""
+    cdef PyObject *single = <PyObject *>key
+    cdef PyObject **entries = PySequence_Fast_ITEMS(single) if type(key) is tuple else &single
+    cdef Py_ssize_t position
+    cdef int axis
+    if x.rank != (len(<tuple>key) if type(key) is tuple else 1) or not x.rank:
+        return False
+    if not x._backend.is_host or is_pending(x):
+        return False
+    offset[0] = 0
+    for axis in range(x.rank):
+        if type(<object>entries[axis]) is slice or not to_index(entries[axis], &position):
+            return False
+        position += x.lengths[axis] if position < 0 else 0
+        if not 0 <= position < x.lengths[axis]:
+            return False
+        offset[0] += position * x.strides[axis] * aa_sizes[x.code]
+    return True
+
+
+cdef inline void move_element(void *target, const void *source, int code) noexcept:
+    if aa_sizes[code] == 8:
+        memcpy(target, source, 8)
+    else:
+        memcpy(target, source, aa_sizes[code])
+
+
+cdef Descriptor as_value(Descriptor x, object value):
+    """A number or an array with the dtype and device of `x`; None if it needs the rules."""
+    cdef Descriptor element
+    if is_array(<PyObject *>value):
+        element = <Descriptor>value
+        return element if element.code == x.code and element._backend is x._backend else None
+    element = blank(x._backend, x.code, 0)
+    return element if to_element(<PyObject *>value, x.code, &element.value) else None
+
+
+cdef object only_number(Descriptor x):
+    cdef aa_element element
+    read_element(x, &element)
+    return to_number(&element, x.code)
+
+
+cdef object scalar_of(Descriptor x):
+    if x.rank:
+        raise TypeError(f"only a 0-d array converts to a Python scalar, not shape {x.shape}")
+    return only_number(x)
+
+
+@cython.final
+@cython.no_gc
+cdef class Array(Descriptor):
+    """A strided view of memory on one device. Make one with `asarray`, `zeros` and the like."""
+
+    @property
+    def dtype(self):
+        """The type of the elements."""
+        return dtype_of(self.code)
+
+    @property
+    def shape(self):
+        """The length of each axis."""
+        return as_tuple(self.lengths, self.rank)
+
+    @property
+    def ndim(self):
+        """The number of axes."""
+        return self.rank
+
+    @property
+    def size(self):
+        """The number of elements."""
+        return self.count
+
+    @property
+    def nbytes(self):
+        """The bytes that the elements take."""
+        return nbytes_of(self)
+
+    @property
+    def device(self):
+        """Where the elements live."""
+        return self._backend.device
+
+    @property
+    def T(self):
+        """A view of a matrix with its two axes swapped."""
+        if self.rank != 2:
+            raise ValueError(f".T needs a matrix, not shape {self.shape}: use .mT or permute_dims")
+        return transposed(self)
+
+    @property
+    def mT(self):
+        """A view with the last two axes swapped."""
+        if self.rank < 2:
+            raise ValueError(
+                f"a transpose needs a matrix or a stack of them, not shape {self.shape}"
+            )
+        return transposed(self)
+
+    def item(self):
+        """The only element, copied from the device as a Python scalar."""
+        if self.count != 1:
+            raise ValueError(f"item() needs an array of one element, not of shape {self.shape}")
+        return only_number(self)
+
+    def tolist(self):
+        """The elements, copied from the device as nested lists of Python scalars."""
+        if not self._backend.is_host:
+            return self.to_device("cpu").tolist()
+        make_ready(self)
+        return host_view(self).tolist()
+
+    def __getitem__(self, key):
+        cdef Descriptor picked
+        cdef Py_ssize_t offset
+        cdef int found
+        if find_element(self, key, &offset):
+            picked = blank(self._backend, self.code, 0)
+            move_element(&picked.value, address(self) + offset, self.code)
+            return picked
+        picked = index_by(self, key, &found)
+        if picked is None:
+            selected = self._backend.select(self, key)
+            return call.getitem(self, key) if selected is None else selected
+        if found & PICKS_ELEMENT:
+            return copy_element(picked)
+        return copy_as(picked, self.code) if found & HOLDS_ARRAY else picked
+
+    def __setitem__(self, key, value):
+        cdef Descriptor target, source
+        cdef Py_ssize_t offset
+        cdef int found
+        if find_element(self, key, &offset) and not self.storage.reader_count:
+            source = as_value(self, value)
+            if source is not None and not source.rank and not is_pending(source):
+                begin_write(self)
+                move_element(address(self) + offset, address(source), self.code)
+                return
+        target = index_by(self, key, &found)
+        if target is not None:
+            call.assign(target, value)
+            return
+        source = as_value(self, value) if self._backend.is_host else None
+        if source is None or not self._backend.assign_selected(self, key, source):
+            call.setitem(self, key, value)
+
+    def __len__(self):
+        if not self.rank:
+            raise TypeError("a 0-d array has no length")
+        return self.lengths[0]
+
+    def __iter__(self):
+        return map(self.__getitem__, range(len(self)))
+
+    def __bool__(self):
+        if self.count != 1:
+            raise ValueError(
+                f"an array of shape {self.shape} has no truth value: use any(x) or all(x)"
+            )
+        return bool(only_number(self))
+
+    def __int__(self):
+        return int(scalar_of(self))
+
+    def __float__(self):
+        return float(scalar_of(self))
+
+    def __complex__(self):
+        return complex(scalar_of(self))
+
+    def __index__(self):
+        if aa_kinds[self.code] != c"i" and aa_kinds[self.code] != c"u":
+            raise TypeError(f"only an integer array can be an index, not one of {self.dtype}")
+        return scalar_of(self)
+
+    def __format__(self, specification):
+        return format(scalar_of(self), specification) if specification else str(self)
+
+    def __repr__(self):
+        return call.repr(self)
+
+    def __str__(self):
+        return call.str(self)
+
+    def __copy__(self):
+        return copy_as(self, self.code)
+
+    def __deepcopy__(self, memo):
+        return copy_as(self, self.code)
+
+    def __sizeof__(self):
+        # Dask weighs chunks with sys.getsizeof when it decides what to spill and to move.
+        return object.__sizeof__(self) + nbytes_of(self)
+
+    def __getbuffer__(self, Py_buffer *buffer, int flags):
+        cdef int axis
+        if not self._backend.is_host:
+            raise BufferError(f"an array on {self.device} has no host memory: use to_device('cpu')")
+        if flags & PyBUF_WRITABLE and not self.writable:
+            raise BufferError("this array is read-only")
+        cdef Loan loan = Loan(self)
+        buffer.internal = PyMem_Malloc(self.rank * sizeof(Py_ssize_t))
+        buffer.strides = <Py_ssize_t *>buffer.internal
+        if not buffer.strides:
+            raise MemoryError
+        for axis in range(self.rank):
+            buffer.strides[axis] = self.strides[axis] * aa_sizes[self.code]
+        buffer.buf, buffer.len, buffer.readonly = address(self), nbytes_of(self), not self.writable
+        buffer.itemsize, buffer.ndim = aa_sizes[self.code], self.rank
+        buffer.shape, buffer.suboffsets = self.lengths, NULL
+        buffer.format = <char *><bytes>FORMATS[self.code] if flags & PyBUF_FORMAT else NULL
+        if not has_order_for(buffer, flags):
+            PyMem_Free(buffer.internal)
+            raise BufferError("this array's elements are not adjacent in that order: copy it first")
+        if flags & PyBUF_STRIDES != PyBUF_STRIDES or not self.rank:
+            buffer.strides = NULL
+        if not flags & PyBUF_ND or not self.rank:
+            buffer.shape, buffer.ndim = NULL, 0 if flags & PyBUF_ND else 1
+        buffer.obj = self
+        loan.array.storage.exports += 1
+
+    def __releasebuffer__(self, Py_buffer *buffer):
+        PyMem_Free(buffer.internal)
+        self.storage.exports -= 1
+
+    def __abs__(self):
+        return call.abs(self)
+
+    def __neg__(self):
+        return call.neg(self)
+
+    def __pos__(self):
+        return call.pos(self)
+
+    def __invert__(self):
+        return call.invert(self)
+
+    def __eq__(self, other):
+        return call.eq(self, other)
+
+    def __ne__(self, other):
+        return call.ne(self, other)
+
+    def __lt__(self, other):
+        return call.lt(self, other)
+
+    def __le__(self, other):
+        return call.le(self, other)
+
+    def __gt__(self, other):
+        return call.gt(self, other)
+
+    def __ge__(self, other):
+        return call.ge(self, other)
+
+    def __add__(self, other):
+        return call.add(self, other)
+
+    def __radd__(self, other):
+        return call.add(other, self)
+
+    def __iadd__(self, other):
+        return call.iadd(self, other)
+
+    def __sub__(self, other):
+        return call.sub(self, other)
+
+    def __rsub__(self, other):
+        return call.sub(other, self)
+
+    def __isub__(self, other):
+        return call.isub(self, other)
+
+    def __mul__(self, other):
+        return call.mul(self, other)
+
+    def __rmul__(self, other):
+        return call.mul(other, self)
+
+    def __imul__(self, other):
+        return call.imul(self, other)
+
+    def __truediv__(self, other):
+        return call.truediv(self, other)
+
+    def __rtruediv__(self, other):
+        return call.truediv(other, self)
+
+    def __itruediv__(self, other):
+        return call.itruediv(self, other)
+
+    def __floordiv__(self, other):
+        return call.floordiv(self, other)
+
+    def __rfloordiv__(self, other):
+        return call.floordiv(other, self)
+
+    def __ifloordiv__(self, other):
+        return call.ifloordiv(self, other)
+
+    def __mod__(self, other):
+        return call.mod(self, other)
+
+    def __rmod__(self, other):
+        return call.mod(other, self)
+
+    def __imod__(self, other):
+        return call.imod(self, other)
+
+    def __pow__(self, other, modulus):
+        return call.pow(self, other) if modulus is None else NotImplemented
+
+    def __rpow__(self, other, modulus):
+        return call.pow(other, self) if modulus is None else NotImplemented
+
+    def __ipow__(self, other):
+        return call.ipow(self, other)
+
+    def __matmul__(self, other):
+        return call.matmul(self, other)
+
+    def __rmatmul__(self, other):
+        return call.matmul(other, self)
+
+    def __imatmul__(self, other):
+        return call.imatmul(self, other)
+
+    def __and__(self, other):
+        return call.and_(self, other)
+
+    def __rand__(self, other):
+        return call.and_(other, self)
+
+    def __iand__(self, other):
+        return call.iand(self, other)
+
+    def __or__(self, other):
+        return call.or_(self, other)
+
+    def __ror__(self, other):
+        return call.or_(other, self)
+
+    def __ior__(self, other):
+        return call.ior(self, other)
+
+    def __xor__(self, other):
+        return call.xor(self, other)
+
+    def __rxor__(self, other):
+        return call.xor(other, self)
+
+    def __ixor__(self, other):
+        return call.ixor(self, other)
+
+    def __lshift__(self, other):
+        return call.lshift(self, other)
+
+    def __rlshift__(self, other):
+        return call.lshift(other, self)
+
+    def __ilshift__(self, other):
+        return call.ilshift(self, other)
+
+    def __rshift__(self, other):
+        return call.rshift(self, other)
+
+    def __rrshift__(self, other):
+        return call.rshift(other, self)
+
+    def __irshift__(self, other):
+        return call.irshift(self, other)
+
+
+cdef bint has_order_for(Py_buffer *buffer, int flags) noexcept:
+    if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS:
+        return PyBuffer_IsContiguous(buffer, c"F")
+    if flags & PyBUF_ANY_CONTIGUOUS == PyBUF_ANY_CONTIGUOUS:
+        return PyBuffer_IsContiguous(buffer, c"A")
+    if flags & PyBUF_C_CONTIGUOUS == PyBUF_C_CONTIGUOUS or flags & PyBUF_STRIDES != PyBUF_STRIDES:
+        return PyBuffer_IsContiguous(buffer, c"C")
+    return True
+
+
+@cython.final
+@cython.no_gc
+cdef class Loan:
+    """While one lives, an array's memory counts as shared with another library."""
+
+    cdef Descriptor array
+
+    def __cinit__(self, Descriptor x not None):
+        self.array = duplicate(x)
+        self.array.storage.exports += 1
+        settle(self.array.storage, None)
+
+    def __dealloc__(self):
+        if self.array is not None:
+            self.array.storage.exports -= 1
+
+
+def attach(str name, value):
+    """Add a method or an attribute that is written in Python."""
+    (<dict>type_dict(<PyTypeObject *>Array))[name] = value
+    PyType_Modified(Array)
+
+
+(<PyTypeObject *>Array).tp_name = "arrayarm.Array"
+adopt_array_type(<PyTypeObject *>Array)

@@ -1,0 +1,268 @@
+"""The primitives that apply an elementwise operation: to a new array, in place, or as a cast."""
+
+cimport cython
+from cpython.object cimport PyObject
+from libc.string cimport memcpy
+
+from .descriptor cimport (
+    Backend,
+    Descriptor,
+    address,
+    blank,
+    describe,
+    is_array,
+    is_pending,
+    note_if_orphaned,
+    set_storage,
+)
+from .dispatch cimport Primitive
+from .fusion cimport begin_write, copy_as, copy_into, defer, execute, make_ready, provide
+from .host cimport code_of, to_element
+from .loops cimport is_row_major, lay_out, set_strides, start_loops
+from .native cimport (
+    AA_COMPLEX128,
+    AA_MAX_DIMENSIONS,
+    AA_OP_CAST,
+    AA_OP_POW,
+    AA_OP_SQUARE,
+    Operand,
+    Operation,
+    aa_arities,
+    aa_element,
+    aa_loop,
+    aa_sizes,
+    operand_dtype_of,
+)
+from .views cimport broadcast_with, broadcasts_to, restrided
+
+from .operations import STEP_CODES
+
+
+cdef inline bint read_operand(PyObject *value, int dtype, Operand *operand) except -1:
+    """An array, or a number as `dtype`. One element on the cpu is taken as a constant."""
+    operand.array = NULL
+    if not is_array(value):
+        operand.dtype = dtype
+        return to_element(value, dtype, &operand.value)
+    x = <Descriptor>value
+    if x.count == 1 and x._backend.is_host:
+        make_ready(x)
+        operand.dtype = x.code
+        if aa_sizes[x.code] == 8:
+            memcpy(&operand.value, address(x), 8)
+        else:
+            memcpy(&operand.value, address(x), aa_sizes[x.code])
+    else:
+        operand.array = value
+    return True
+
+
+cdef void follow_operands(const Operation *operation, Descriptor result) noexcept:
+    """On the cpu a result lies in memory as its operands do, so that no pass transposes."""
+    cdef aa_loop loops[AA_MAX_DIMENSIONS]
+    cdef int k
+    cdef bint is_plain = True
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            is_plain &= is_row_major(<Descriptor>operation.operands[k].array)
+    if is_plain or not result.count or not result._backend.is_host:
+        return
+    start_loops(loops, result)
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            set_strides(loops, result.rank, k, <Descriptor>operation.operands[k].array)
+    lay_out(result, loops, result.rank, operation.arity)
+
+
+cdef inline Descriptor produce(const Operation *operation, Descriptor result):
+    if result.rank > 1:
+        follow_operands(operation, result)
+    if result.count >= result._backend.fusion_threshold:
+        defer(operation, result)
+    else:
+        provide(result)
+        execute(operation, result)
+    return result
+
+
+cdef bint is_two(PyObject *value) noexcept:
+    cdef aa_element number
+    return to_element(value, AA_COMPLEX128, &number) and (
+        number.doubles[0] == 2 and number.doubles[1] == 0
+    )
+
+
+@cython.final
+cdef class Elementwise(Primitive):
+    """An operation on arrays that broadcast together, and on numbers.
+
+    `check_exponent` is given for a power of signed integers, and is called with an array exponent.
+    """
+
+    cdef Backend backend
+    cdef int code, operand_dtype, dtype
+    cdef object check_exponent
+
+    def __init__(self, Backend backend not None, op, dtype, result, check_exponent=None):
+        self.backend, self.code = backend, STEP_CODES[op.name]
+        self.operand_dtype, self.dtype = code_of(dtype), code_of(result)
+        self.check_exponent = check_exponent
+
+    cdef inline bint prepare(
+        self, PyObject **operands, Py_ssize_t count, Operation *operation
+    ) except -1:
+        cdef int k
+        if count != aa_arities[self.code]:
+            return False
+        if self.check_exponent is not None and is_array(operands[1]):
+            self.check_exponent(<object>operands[1])
+        operation.code, operation.arity = self.code, count
+        operation.operand_dtype, operation.dtype = self.operand_dtype, self.dtype
+        for k in range(count):
+            dtype = operand_dtype_of(operation, k)
+            if not read_operand(operands[k], dtype, &operation.operands[k]):
+                return False
+        if self.code == AA_OP_POW and not is_array(operands[1]):
+            if is_two(operands[1]):
+                operation.code, operation.arity = AA_OP_SQUARE, 1
+            return self.check_exponent is None or operation.operands[1].value.integer >= 0
+        return True
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Operation operation
+        cdef Py_ssize_t lengths[AA_MAX_DIMENSIONS]
+        cdef int k, rank = 0
+        for k in range(count):
+            if is_array(operands[k]) and (<Descriptor>operands[k]).rank:
+                if not broadcast_with(<Descriptor>operands[k], lengths, &rank):
+                    return None
+        if not self.prepare(operands, count, &operation):
+            return None
+        return produce(&operation, describe(self.backend, self.dtype, rank, lengths))
+
+
+@cython.final
+cdef class Update(Primitive):
+    """`x = operation(x, value)` in place, cast to the dtype of `x`."""
+
+    cdef Elementwise elementwise
+
+    def __init__(self, Elementwise elementwise not None):
+        self.elementwise = elementwise
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Operation operation
+        cdef Descriptor result, x = <Descriptor>operands[0]
+        if is_array(operands[1]) and not broadcasts_to(<Descriptor>operands[1], x):
+            return None
+        if not self.elementwise.prepare(operands, count, &operation):
+            return None
+        if operation.dtype == x.code and is_sole_view_of_pending(x):
+            result = produce(&operation, describe(x._backend, x.code, x.rank, x.lengths))
+            if is_pending(result) and x.storage.views == x.storage.reader_count + 1:
+                take_place(x, result)
+                return x
+        elif operation.dtype != x.code and not x._backend.is_host:  # general kernels cannot cast
+            result = produce(&operation, describe(x._backend, operation.dtype, x.rank, x.lengths))
+        else:
+            begin_write(x)
+            execute(&operation, x)
+            return x
+        begin_write(x)
+        copy_into(x, result)
+        return x
+
+
+cdef inline bint is_sole_view_of_pending(Descriptor x) noexcept:
+    return (
+        is_pending(x)
+        and x.writable
+        and x.storage.views == 1
+        and x.count >= x._backend.fusion_threshold
+        and x.count == x.storage.expression.layout.count
+    )
+
+
+cdef void take_place(Descriptor x, Descriptor result) noexcept:
+    """Let `x`, whose values nobody else can see, stand for a longer expression."""
+    x.storage.views -= 1
+    note_if_orphaned(x.storage)
+    set_storage(x, result.storage)
+    x.offset = 0
+    memcpy(x.strides, result.strides, x.rank * sizeof(Py_ssize_t))
+
+
+cdef inline void start_cast(Operation *operation, int dtype) noexcept:
+    operation.code, operation.arity = AA_OP_CAST, 1
+    operation.operand_dtype = operation.dtype = dtype
+
+
+cdef Descriptor convert(Descriptor x, int dtype):
+    """`x` itself if it has that dtype, and otherwise its values as that."""
+    cdef Operation operation
+    if x.code == dtype:
+        return x
+    start_cast(&operation, dtype)
+    read_operand(<PyObject *>x, dtype, &operation.operands[0])
+    return produce(&operation, describe(x._backend, dtype, x.rank, x.lengths))
+
+
+@cython.final
+cdef class Convert(Primitive):
+    """An array's values as a dtype. If that is its own, a row-major copy, made now."""
+
+    cdef int dtype
+
+    def __init__(self, dtype):
+        self.dtype = code_of(dtype)
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        x = <Descriptor>operands[0]
+        return copy_as(x, x.code) if x.code == self.dtype else convert(x, self.dtype)
+
+
+cdef Descriptor copy_element(Descriptor element):
+    """On a device the copy waits, since it is usually only read, and then needs no launch."""
+    cdef Operation operation
+    cdef Descriptor copy = blank(element._backend, element.code, 0)
+    make_ready(element)
+    if element._backend.is_host:
+        memcpy(&copy.value, address(element), aa_sizes[element.code])
+    else:
+        start_cast(&operation, element.code)
+        operation.operands[0].array = <PyObject *>element
+        defer(&operation, copy)
+    return copy
+
+
+cdef bint assign(Descriptor target, PyObject *value) except -1:
+    """Write a number or a castable array of the same device. False if it does not fit."""
+    cdef Operation operation
+    cdef Descriptor source
+    cdef int extra = 0
+    if is_array(value):
+        source = <Descriptor>value
+        # As in NumPy, leading axes of length 1 may be dropped.
+        while source.rank - extra > target.rank and source.lengths[extra] == 1:
+            extra += 1
+        if extra:
+            source = restrided(
+                source, source.rank - extra, source.lengths + extra, source.strides + extra
+            )
+        if not broadcasts_to(source, target):
+            return False
+        value = <PyObject *>source
+    start_cast(&operation, target.code)
+    if not read_operand(value, target.code, &operation.operands[0]):
+        return False
+    begin_write(target)
+    execute(&operation, target)
+    return True
+
+
+@cython.final
+cdef class Assign(Primitive):
+    """`target[...] = value`."""
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        return <object>operands[0] if assign(<Descriptor>operands[0], operands[1]) else None

@@ -1,0 +1,486 @@
+"""When elementwise work waits to be fused, and when it has to run.
+
+docs/architecture.md gives the rules. Arguments have been checked by the time they get here.
+"""
+
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_XINCREF
+
+from . cimport descriptor
+from .descriptor cimport (
+    Backend,
+    Descriptor,
+    Expression,
+    Storage,
+    address,
+    blank,
+    describe,
+    duplicate,
+    give_memory,
+    is_array,
+    is_held,
+    is_pending,
+    nbytes_of,
+    new_storage,
+    note_if_orphaned,
+    set_storage,
+)
+from .host cimport is_shared
+from .loops cimport is_row_major, overlaps, same_layout, set_strides
+from .native cimport (
+    AA_MAX_CONSTANTS,
+    AA_MAX_INPUTS,
+    AA_OP_CAST,
+    AA_OP_INPUT,
+    AA_OUTPUT,
+    Operation,
+    Program,
+    Ring,
+    aa_costs,
+    aa_element,
+    aa_instruction,
+    operand_dtype_of,
+)
+from .program cimport (
+    MAX_STEPS,
+    TO_MEASURE,
+    TO_STORE,
+    gather,
+    input_of,
+    is_plain_copy,
+    is_stale,
+    release_program,
+    set_input,
+    start_program,
+    wait_for_runs,
+)
+
+import os
+
+from . import errors, events
+
+cdef enum:
+    # A write looks at this many readers to spare those that read elsewhere; more are all computed.
+    MAX_SPARED_READERS = 8
+    # Shared memory under this many elements is copied, so that a larger result can wait.
+    SNAPSHOT_BELOW = 1 << 16
+    # The bytes that only pending work may keep alive when more memory is taken.
+    ORPHAN_LIMIT = 32 << 20
+    # An allocation frees no orphan that is more than this many times its size.
+    ORPHAN_RATIO = 8
+    MAX_COST = 1 << 20
+
+cdef list logs = events.logs
+cdef int enabled = -1
+cdef bint is_limiting = False
+
+
+cdef bint is_profiling() noexcept:
+    return len(logs) != 0
+
+
+cdef bint is_enabled() except -1:
+    global enabled
+    if enabled < 0:
+        setting = os.environ.get("ARRAYARM_FUSE", "").strip() or "1"
+        if setting not in ("0", "1"):
+            raise ValueError(f"ARRAYARM_FUSE must be 0 or 1, not {setting!r}")
+        enabled = setting == "1"
+    return enabled
+
+
+def forget_setting():
+    """Read ARRAYARM_FUSE again when it is next needed."""
+    global enabled
+    enabled = -1
+
+
+# Memory
+
+
+cdef int limit_orphans(Py_ssize_t wanted) except -1:
+    """Before memory grows by `wanted`, run the oldest work that keeps too much else alive.
+
+    A deallocator cannot run it. A small allocation leaves a large orphan alone, since that is
+    usually an operand of the expression that is being built.
+    """
+    global is_limiting
+    cdef Ring *link = descriptor.orphans.next
+    cdef Storage orphan
+    if descriptor.orphaned_bytes <= ORPHAN_LIMIT or is_limiting:
+        return 0
+    is_limiting = True
+    try:
+        while descriptor.orphaned_bytes > ORPHAN_LIMIT and link.owner:
+            orphan = <Storage>link.owner
+            if orphan.nbytes // ORPHAN_RATIO > wanted or not is_worth_freeing(orphan):
+                link = link.next
+                continue
+            settle(orphan, None)
+            orphan = None
+            link = descriptor.orphans.next
+    finally:
+        is_limiting = False
+    return 0
+
+
+cdef inline bint is_worth_freeing(Storage orphan) noexcept:
+    if not orphan.reader_count:
+        return False
+    return (<Expression>orphan.readers.next.owner).layout._backend.is_usable
+
+
+cdef int provide(Descriptor x) except -1:
+    """Give a fresh result its memory."""
+    if descriptor.orphaned_bytes > ORPHAN_LIMIT and x.rank:
+        limit_orphans(nbytes_of(x))
+    return give_memory(x)
+
+
+cdef Descriptor dense_like(Descriptor layout):
+    """A descriptor with no storage, for a layout that is dense."""
+    cdef Descriptor x = blank(layout._backend, layout.code, layout.rank)
+    cdef int i
+    for i in range(2 * layout.rank):
+        x.lengths[i] = layout.lengths[i]
+    x.count = layout.count
+    return x
+
+
+# Running
+
+
+cdef inline bint apply_directly(const Operation *operation, Descriptor target) except -1:
+    """Run without a program if all operands are single elements, or lie as the target does."""
+    cdef char *operands[3]
+    cdef int k, repeated = 0
+    cdef aa_instruction step
+    if not target._backend.is_host or operation.dtype != target.code or not is_row_major(target):
+        return False
+    step.operation, step.dtype = operation.code, operation.dtype
+    step.operand_dtype = operation.operand_dtype
+    cdef int dtype
+    for k in range(operation.arity):
+        if operation.operands[k].array == NULL:
+            operands[k], dtype = <char *>&operation.operands[k].value, operation.operands[k].dtype
+            repeated |= 1 << k
+        else:
+            x = <Descriptor>operation.operands[k].array
+            if x.count != target.count or is_pending(x) or not is_row_major(x):
+                return False
+            operands[k], dtype = address(x), x.code
+            if overlaps(x, target) and not same_layout(x, target):
+                return False
+        if operation.code == AA_OP_CAST:
+            step.operand_dtype = dtype
+        elif dtype != operand_dtype_of(operation, k):
+            return False
+    return target._backend.apply(step, target.count, operands, repeated, address(target))
+
+
+cdef bint run(Program *program, Descriptor target) except -1:
+    set_strides(program.code.loops, target.rank, AA_OUTPUT, target)
+    return target._backend.evaluate(program, target)
+
+
+cdef bint run_over(Program *program, Descriptor target) except -1:
+    """Run a program whose inputs may overlap its target, reading all before anything is written."""
+    cdef list clashing = None
+    cdef Py_ssize_t elements = 0
+    cdef Descriptor x, copy
+    cdef Storage storage
+    cdef int k
+    for k in range(program.code.input_count if target.storage is not None else 0):
+        storage = <Storage>program.storages[k]
+        if storage is not target.storage and storage.owner is None and target.storage.owner is None:
+            continue
+        x = input_of(program, k, target)
+        if same_layout(x, target):
+            if program.code.steps[program.code.step_count - 1].operation == AA_OP_INPUT:
+                return True  # as at the end of `x[key] += y`
+            program.in_place = True
+        elif overlaps(x, target):
+            clashing = (clashing or []) + [(k, x)]
+            elements += x.count
+    if clashing is None:
+        return run(program, target)
+
+    if elements >= target.count:
+        program.in_place = False
+        copy = describe(target._backend, target.code, target.rank, target.lengths)
+        give_memory(copy)
+        if not run(program, copy):
+            return False
+        copy_into(target, copy)
+        return True
+    for k, x in clashing:
+        copy = duplicate(copy_as(x, x.code))
+        if is_stale(program):
+            return False
+        set_input(program, k, copy)
+    return run(program, target)
+
+
+cdef object try_to_execute(const Operation *operation, Descriptor target):
+    """True once it has run, False if it must be tried again, or what must be computed first."""
+    cdef Program program
+    start_program(&program, target)
+    try:
+        blocker = gather(&program, operation, target, target.code, TO_STORE)
+        return run_over(&program, target) if blocker is None else blocker
+    finally:
+        release_program(&program)
+
+
+cdef int execute(const Operation *operation, Descriptor target) except -1:
+    """Run an operation now, into fresh memory or an array that `begin_write` has readied."""
+    if not target.count or apply_directly(operation, target):
+        return 0
+    while True:
+        outcome = try_to_execute(operation, target)
+        if outcome is True:
+            return 0
+        if outcome is not False:
+            compute(<Storage>outcome)
+
+
+cdef Storage try_to_compute(Storage storage):
+    """Compute a pending storage, or return what must be computed first."""
+    cdef Program program
+    wait_for_runs(storage, False)
+    cdef Expression expression = storage.expression
+    if expression is None:
+        return None
+    # Into memory of its own, which is dropped if another thread or a signal handler gets in first.
+    cdef Descriptor result = dense_like(expression.layout)
+    start_program(&program, result)
+    program.product, program.is_deferred = <PyObject *>storage, True
+    try:
+        blocker = gather(&program, &expression.operation, result, result.code, TO_STORE)
+        if blocker is not None:
+            return blocker
+        give_memory(result)
+        if run(&program, result) and storage.expression is expression:
+            result = duplicate(result) if result.storage is None else result
+            storage.take_memory(result.storage)
+            expression.detach()
+            storage.expression = None
+            note_if_orphaned(storage)
+    finally:
+        release_program(&program)
+    return None
+
+
+cdef int compute(Storage storage) except -1:
+    cdef Storage first
+    limit_orphans(storage.nbytes)
+    while storage.expression is not None:
+        first = storage
+        while first is not None:
+            first = try_to_compute(first)
+    return 0
+
+
+cdef int compute_reader(Expression reader) except -1:
+    """Compute a pending result, or if nobody holds it, one that is held and takes it in."""
+    cdef Storage storage = <Storage>reader.storage
+    while not is_held(storage) and storage.reader_count:
+        storage = <Storage>(<Expression>storage.readers.next.owner).storage
+    return compute(storage)
+
+
+cdef bint reads(Expression reader, Descriptor written) noexcept:
+    cdef int k
+    for k in range(reader.operation.arity):
+        if reader.operation.operands[k].array:
+            x = <Descriptor>reader.operation.operands[k].array
+            if x.storage is written.storage and overlaps(x, written):
+                return True
+    return False
+
+
+cdef int settle(Storage storage, Descriptor written) except -1:
+    """Compute the storage, and whatever pending reads `written`, or if that is None any of it."""
+    cdef Ring *link
+    if storage.expression is not None:
+        compute(storage)
+    while True:
+        link = storage.readers.next
+        if written is not None and storage.reader_count <= MAX_SPARED_READERS:
+            while link.owner and not reads(<Expression>link.owner, written):
+                link = link.next
+        if link.owner:
+            compute_reader(<Expression>link.owner)
+        elif not wait_for_runs(storage, True):
+            storage.version += 1
+            return 0
+
+
+cdef int begin_write(Descriptor x) except -1:
+    """Ready an array to be changed. Every write to a user's array starts here."""
+    if not x.writable:
+        errors.refuse_write()
+    return 0 if x.storage is None else settle(x.storage, x)
+
+
+# Deferring
+
+
+cdef bint estimate(Expression expression) noexcept:
+    """Add up the operands' sizes, which counts twice what they share. Returns whether it fits."""
+    cdef const Operation *operation = &expression.operation
+    cdef Expression below
+    cdef int k, dtype
+    expression.steps, expression.cost = 1, aa_costs[operation.code]
+    expression.inputs = expression.constants = 0
+    for k in range(operation.arity):
+        below = None
+        if operation.operands[k].array == NULL:
+            dtype = operation.operands[k].dtype
+            expression.constants += 1
+        else:
+            dtype = (<Descriptor>operation.operands[k].array).code
+            below = (<Descriptor>operation.operands[k].array).storage.expression
+            expression.inputs += 1 if below is None else below.inputs
+        expression.steps += (1 if below is None else below.steps) + (
+            dtype != operand_dtype_of(operation, k)
+        )
+        if below is not None:
+            expression.constants += below.constants
+            expression.cost = min(expression.cost + below.cost, <int>MAX_COST)
+    return (
+        expression.steps <= MAX_STEPS
+        and expression.inputs <= AA_MAX_INPUTS
+        and expression.constants <= AA_MAX_CONSTANTS
+    )
+
+
+cdef Storage measure(Expression expression):
+    """Count exactly, or return the pending work to compute so that the rest can fit."""
+    cdef Program program
+    cdef Descriptor layout = expression.layout
+    start_program(&program, layout)
+    try:
+        blocker = gather(&program, &expression.operation, layout, layout.code, TO_MEASURE)
+        expression.steps, expression.inputs = program.code.step_count, program.code.input_count
+        expression.constants = program.code.constant_count
+        return blocker
+    finally:
+        release_program(&program)
+
+
+cdef int defer(const Operation *operation, Descriptor result) except -1:
+    """Make a fresh result, which has no memory, wait for an operation."""
+    cdef Expression expression = Expression.__new__(Expression)
+    cdef Descriptor x
+    cdef Storage blocker
+    cdef bint must_run = not is_enabled()
+    cdef int k
+    expression.operation = operation[0]
+    expression.operation.arity = 0  # so far, should one of them fail
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            x = duplicate(<Descriptor>operation.operands[k].array)
+            if is_shared(x.storage) and x.count < min(result.count, <Py_ssize_t>SNAPSHOT_BELOW):
+                x = duplicate(copy_as(x, x.code))
+            expression.operation.operands[k].array = <PyObject *>x
+            Py_XINCREF(<PyObject *>x)
+        expression.operation.arity += 1
+    x = None
+    expression.layout = dense_like(result)
+    set_storage(result, new_storage(nbytes_of(result)))
+    expression.attach(result.storage)
+
+    while not estimate(expression) and expression.storage:
+        blocker = measure(expression)
+        if blocker is None:
+            break
+        compute(blocker)
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            must_run |= is_shared((<Descriptor>expression.operation.operands[k].array).storage)
+    if must_run:
+        compute(result.storage)
+    return 0
+
+
+# Copies and reads
+
+
+cdef int copy_into(Descriptor target, Descriptor source) except -1:
+    """Copy, broadcasting and casting, into fresh memory or an array that is ready to change."""
+    cdef Operation operation
+    operation.code, operation.arity = AA_OP_CAST, 1
+    operation.operand_dtype = operation.dtype = target.code
+    operation.operands[0].array = <PyObject *>source
+    return execute(&operation, target)
+
+
+cdef Descriptor copy_as(Descriptor x, int dtype):
+    """A row-major copy, made now."""
+    cdef Descriptor copy = describe(x._backend, dtype, x.rank, x.lengths)
+    provide(copy)
+    copy_into(copy, x)
+    return copy
+
+
+cdef int read_element(Descriptor x, aa_element *element) except -1:
+    """Bring the one element of `x` to the host."""
+    cdef Descriptor source
+    if is_pending(x) and x.storage.expression.layout.count == 1 and is_plain_copy(x.storage):
+        source = <Descriptor>x.storage.expression.operation.operands[0].array
+        if source.code == x.code:
+            x._backend.read(source, element)
+            if is_pending(x):  # otherwise another thread may have changed the source meanwhile
+                return 0
+    make_ready(x)
+    return x._backend.read(x, element)
+
+
+def synchronize(*arrays):
+    """Return once these arrays are computed; with none, once all deferred and queued work is."""
+    cdef Backend backend, waited = None
+    for x in arrays:
+        if not is_array(<PyObject *>x):
+            raise TypeError(f"synchronize takes arrayarm arrays, not {type(x).__name__}")
+        make_ready(<Descriptor>x)
+    for x in arrays:
+        backend = (<Descriptor>x)._backend
+        if not backend.is_host and backend is not waited:
+            waited = backend
+            backend.synchronize()
+    if arrays:
+        return
+    # Work that other threads defer meanwhile is theirs to wait for.
+    cdef list pending = []
+    cdef Storage storage
+    cdef Ring *link = descriptor.all_pending.next
+    while link.owner:
+        storage = <Storage>(<Expression>link.owner).storage
+        if is_held(storage):
+            pending.append(storage)
+        link = link.next
+    for storage in pending:
+        if is_held(storage) and storage.expression is not None:
+            if storage.expression.layout._backend.is_usable:
+                compute(storage)
+    for backend in backends:
+        backend.synchronize()
+
+
+backends = []
+"""Those of the devices that have been opened."""
+
+
+def pending_steps(Descriptor x):
+    """At least as many steps as the expression that `x` waits for has; 0 if it is computed."""
+    return x.storage.expression.steps if is_pending(x) else 0
+
+
+def count_readers(Descriptor x):
+    return 0 if x.storage is None else x.storage.reader_count
+
+
+def prepare_write(Descriptor x not None):
+    """Ready an array to be changed by a backend's Python."""
+    begin_write(x)

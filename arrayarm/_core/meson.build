@@ -1,0 +1,25 @@
+# The compiled core. Each backend adds its own modules to `cython_modules`.
+tables_header = custom_target(
+  input: files('src/write_tables.py'),
+  depend_files: files('dtypes.py', 'operations.py'),
+  output: 'tables.h',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+core_headers = include_directories('.', 'src')
+
+cython_modules = {
+  '_core': [
+    'along',
+    'array',
+    'descriptor',
+    'dispatch',
+    'elementwise',
+    'fusion',
+    'host',
+    'loops',
+    'program',
+    'structure',
+    'view',
+    'views',
+  ],
+}

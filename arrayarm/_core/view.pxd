@@ -1,0 +1,17 @@
+cimport cython
+
+from .descriptor cimport Backend, Descriptor
+from .native cimport Program
+
+
+@cython.final
+@cython.no_gc
+cdef class View:
+    cdef Descriptor array
+
+    cpdef Descriptor on(self, Backend backend)
+
+
+cpdef View view_over(Descriptor x)
+cdef object program_to_python(Program *program, Descriptor target)
+cdef View wrap(Descriptor x)

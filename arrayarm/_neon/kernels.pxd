@@ -1,0 +1,83 @@
+from cpython.pystate cimport PyThreadState
+from libc.stdint cimport int32_t, int64_t, uintptr_t
+
+from .._core.descriptor cimport Backend
+from .._core.native cimport aa_instruction, aa_program
+
+
+cdef extern from "api/entry_points.h" nogil:
+    enum:
+        AA_SUM, AA_MEAN, AA_NORM_1, AA_NORM_2, AA_VARIANCE, AA_DEVIATION, AA_NORM_P
+        AA_FLOAT_PRODUCT, AA_INTEGER_SUM, AA_INTEGER_PRODUCT, AA_COUNT
+        AA_EXTREME, AA_EXTREME_POSITION
+        AA_MATMUL_MAX_AXES, AA_MATMUL_DONE, AA_MATMUL_PAUSED, AA_MATMUL_NO_MEMORY
+
+    struct aa_reduction:
+        int32_t method, element_dtype, total_dtype, result_dtype, smallest, by_magnitude
+        double parameter
+
+    struct aa_matmul_plan:
+        int dtype, axes
+        int64_t m, n, k, a_row, a_col, b_row, b_col
+        int64_t extent[AA_MATMUL_MAX_AXES]
+        int64_t a_step[AA_MATMUL_MAX_AXES]
+        int64_t b_step[AA_MATMUL_MAX_AXES]
+
+    struct aa_matmul_job
+
+    struct aa_line:
+        char *data
+        int64_t length, stride
+
+    struct aa_entry_points:
+        void *allocate(size_t) nogil
+        void (*release)(void *, size_t) noexcept nogil
+        bint has_kernel(int, int) nogil
+        void use_loop(int, int, void *, void *) nogil
+        void apply(aa_instruction, int64_t, char **, int, char *) nogil
+        int evaluate(const aa_program *, char **, char *, bint) nogil
+        int reduce(const aa_program *, const aa_reduction *, char **, char *) nogil
+        int normalize(const aa_program *, const aa_reduction *, char **, double, char *) nogil
+        int matmul(const aa_matmul_plan *, uintptr_t, uintptr_t, uintptr_t) nogil
+        aa_matmul_job *matmul_begin(const aa_matmul_plan *, uintptr_t, uintptr_t, uintptr_t) nogil
+        int matmul_resume(aa_matmul_job *, double) nogil
+        void matmul_end(aa_matmul_job *) nogil
+        const char *matmul_path(const aa_matmul_plan *, uintptr_t, uintptr_t) nogil
+        bint scan(int, bint, const char *, char *, int64_t, int64_t, int64_t) nogil
+        bint take(aa_line, const int64_t *, int64_t, size_t, char *) nogil
+        bint put(aa_line, const int64_t *, int64_t, size_t, const char *, bint) nogil
+        void compress(aa_line, const char *, int64_t, size_t, char *) nogil
+        void expand(aa_line, const char *, int64_t, size_t, const char *, bint) nogil
+        int64_t count_true(const char *, int64_t) nogil
+        void list_true(const char *, int64_t, int64_t, int64_t *) nogil
+
+
+cdef extern from "Python.h":
+    PyThreadState *PyEval_SaveThread()
+    void PyEval_RestoreThread(PyThreadState *state)
+
+cdef enum:
+    # For fewer elements, handing Python's lock to another thread costs more than the work.
+    UNLOCKED_FROM = 4096
+
+
+cdef class Kernels(Backend):
+    cdef aa_entry_points *library
+    cdef str isa
+    cdef public int64_t direct_below, sliced_from
+    cdef public double slice_seconds
+
+    cdef int load(self) except -1
+    cdef int record(self, str kind, str name, double start, str detail) except -1
+
+
+cdef double start_clock() except -1
+
+
+cdef inline PyThreadState *unlock(int64_t elements) noexcept:
+    return PyEval_SaveThread() if elements >= UNLOCKED_FROM else NULL
+
+
+cdef inline void relock(PyThreadState *state) noexcept:
+    if state:
+        PyEval_RestoreThread(state)

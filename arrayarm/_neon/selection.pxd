@@ -1,0 +1,5 @@
+from .kernels cimport Kernels
+
+
+cdef class Selection(Kernels):
+    pass

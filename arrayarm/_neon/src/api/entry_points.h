@@ -1,0 +1,84 @@
+/* What the compiled core calls. cffi loads the library, and passes on the address of this table.
+ *
+ * Programs arrive with their loops in memory order and merged, and with at least one element.
+ * Functions that return an int give 0, or -1 for want of memory. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "matmul.h"
+#include "program.h"
+
+enum aa_method {
+    AA_SUM, AA_MEAN, AA_NORM_1, AA_NORM_2, AA_VARIANCE, AA_DEVIATION, /* of float32 or float64 */
+    AA_NORM_P, AA_FLOAT_PRODUCT,                                      /* of float64 */
+    AA_INTEGER_SUM, AA_INTEGER_PRODUCT,                               /* of 64-bit integers */
+    AA_COUNT,                                                         /* of bools */
+    AA_EXTREME, AA_EXTREME_POSITION                                   /* of any real dtype */
+};
+
+struct aa_reduction {
+    int32_t method;
+    int32_t element_dtype;
+    int32_t total_dtype; /* what the method gives, which is then cast to result_dtype */
+    int32_t result_dtype;
+    int32_t smallest, by_magnitude; /* which extreme */
+    double parameter;               /* the correction or the order */
+};
+
+/* An operation on `*count` elements, in the form of a NumPy ufunc's inner loop. */
+typedef void aa_inner_loop(char **operands, const intptr_t *count, const intptr_t *strides,
+                           void *data);
+
+/* A vector that kernels walk over. The stride is in bytes. */
+struct aa_line {
+    char *data;
+    int64_t length, stride;
+};
+
+struct aa_entry_points {
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *block, size_t bytes);
+
+    bool (*has_kernel)(int operation, int dtype);
+    /* Makes every later step of this operation and dtype call `loop`. */
+    void (*use_loop)(int operation, int dtype, aa_inner_loop *loop, void *data);
+
+    /* One step over adjacent elements, on the caller. Operand k is a single element if bit k of
+     * `repeated` is set. The output may be an operand, but overlaps none in another way. */
+    void (*apply)(struct aa_instruction step, int64_t count, char *const *operands, int repeated,
+                  char *output);
+    /* `in_place` says that the output is also an input. */
+    int (*evaluate)(const struct aa_program *, char *const *inputs, char *output, bool in_place);
+    int (*reduce)(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
+                  char *output);
+    /* Divides by max(result, eps). The first steps are the inputs: x, or its two components. */
+    int (*normalize)(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
+                     double eps, char *output);
+
+    int (*matmul)(const struct aa_matmul_plan *, uintptr_t a, uintptr_t b, uintptr_t c);
+    struct aa_matmul_job *(*matmul_begin)(const struct aa_matmul_plan *, uintptr_t a, uintptr_t b,
+                                          uintptr_t c);
+    int (*matmul_resume)(struct aa_matmul_job *, double seconds);
+    void (*matmul_end)(struct aa_matmul_job *);
+    const char *(*matmul_path)(const struct aa_matmul_plan *, uintptr_t a, uintptr_t b);
+
+    /* The running sum or product along the middle axis of row-major (outer, length, inner).
+     * Returns false, and does nothing, for a dtype that it lacks. */
+    bool (*scan)(int dtype, bool multiply, const char *source, char *target, int64_t outer,
+                 int64_t length, int64_t inner);
+
+    /* These move items of `size` adjacent bytes between a line and a dense array. The first two
+     * return false, having written nothing to the line, if an index is out of range. */
+    bool (*take)(struct aa_line from, const int64_t *indices, int64_t count, size_t size,
+                 char *target);
+    bool (*put)(struct aa_line to, const int64_t *indices, int64_t count, size_t size,
+                const char *source, bool repeated);
+    /* A mask is dense and as long as the line. No more than `count` items are moved. */
+    void (*compress)(struct aa_line from, const char *mask, int64_t count, size_t size,
+                     char *target);
+    void (*expand)(struct aa_line to, const char *mask, int64_t count, size_t size,
+                   const char *source, bool repeated);
+    int64_t (*count_true)(const char *mask, int64_t length);
+    void (*list_true)(const char *mask, int64_t length, int64_t count, int64_t *positions);
+};

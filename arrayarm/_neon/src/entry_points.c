@@ -1,0 +1,36 @@
+#include "api/entry_points.h"
+
+#include "api/runtime.h"
+#include "evaluate/machine.h"
+#include "evaluate/steps.h"
+#include "select.h"
+
+static int64_t count_true(const char *mask, int64_t length) {
+    return AA_SELECT(aa_tile_kernels)->count_true(mask, length);
+}
+
+uintptr_t aa_entry_points(void) {
+    static const struct aa_entry_points table = {
+        .allocate = aa_block_allocate,
+        .release = aa_block_free,
+        .has_kernel = aa_has_kernel,
+        .use_loop = aa_use_loop,
+        .apply = aa_apply,
+        .evaluate = aa_evaluate,
+        .reduce = aa_reduce,
+        .normalize = aa_normalize,
+        .matmul = aa_matmul,
+        .matmul_begin = aa_matmul_begin,
+        .matmul_resume = aa_matmul_resume,
+        .matmul_end = aa_matmul_end,
+        .matmul_path = aa_matmul_path,
+        .scan = aa_scan,
+        .take = aa_take,
+        .put = aa_put,
+        .compress = aa_compress,
+        .expand = aa_expand,
+        .count_true = count_true,
+        .list_true = aa_list_true,
+    };
+    return (uintptr_t)&table;
+}
