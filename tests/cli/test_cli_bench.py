@@ -17,7 +17,7 @@ from arrayarm._cli.bench.libraries import LIBRARIES
 from arrayarm._cli.bench.results import Row, summarise
 
 TINY = Settings("cpu", is_gpu=False, fp64=True, scale=0.0002)
-CASES = [case for case in all_cases(TINY) if case.group != "sklearn"]
+CASES = [case for case in all_cases(TINY) if case.group not in ("sklearn", "everyday")]
 
 
 @pytest.fixture
@@ -35,11 +35,11 @@ def run_bench(monkeypatch, tmp_path, capsys):
 
 
 def test_a_run_reports_every_case_beside_numpy(run_bench, tmp_path):
-    groups = [group for group in GROUPS if group != "pool"]
+    groups = [group for group in GROUPS if group not in ("pool", "everyday")]
     plot = tmp_path / "ratios.svg"
     status, figures, output = run_bench("--device", "cpu", "--group", *groups, "--plot", str(plot))
     assert status == 0, output.out
-    expected = [case.name for case in all_cases(TINY) if case.group != "pool"]
+    expected = [case.name for case in all_cases(TINY) if case.group in groups]
     assert sorted(row["name"] for row in figures["cases"]) == sorted([*expected, "import"])
     for row in figures["cases"]:
         assert row["name"] in output.out
@@ -51,9 +51,39 @@ def test_a_run_reports_every_case_beside_numpy(run_bench, tmp_path):
     assert "row softmax" in plot.read_text()
 
 
+def test_the_everyday_group_is_reported_by_size_beside_another(run_bench, tmp_path):
+    plot = tmp_path / "ratios.svg"
+    words = ["--group", "everyday", "overhead", "--filter", "a + b", "--plot", str(plot)]
+    status, figures, output = run_bench("--device", "cpu", *words)
+    assert status == 0, output.out
+    sizes = figures["summary_by_size"]
+    assert [(size["elements"], size["cases"]) for size in sizes] == [(64, 2), (256, 2), (784, 2)]
+    for size in sizes:
+        rows = [row for row in figures["cases"] if row.get("elements") == size["elements"]]
+        assert [row["call"] for row in rows] == ["a + b", "2.0 * a + b"]
+        times = {row["name"]: row["outcomes"] for row in rows}
+        ratios = {k: v["numpy"]["seconds"] / v["arrayarm"]["seconds"] for k, v in times.items()}
+        assert size["geometric_mean"] == pytest.approx(math.sqrt(math.prod(ratios.values())))
+        assert size["worst_case"] == min(ratios, key=ratios.get)
+        assert f"{size['elements']} elements, against numpy: geometric mean" in output.out
+        assert f"({size['worst_case']})" in output.out
+    assert "geometric mean against numpy" in plot.read_text()
+    assert "a + b float32" in plot.read_text()
+
+    # What readers of version 1 rely on.
+    assert figures["version"] == 1
+    assert [summary["group"] for summary in figures["summary"]] == ["overhead", "everyday"]
+    summary_keys = {"group", "peer", "cases", "geometric_mean", "worst_ratio", "worst_case"}
+    assert all(set(summary) == summary_keys for summary in figures["summary"])
+    other, *everyday = figures["cases"]
+    assert set(other) == {"group", "name", "flops", "outcomes"}
+    assert all(set(row) > set(other) for row in everyday)
+    assert len({row["name"] for row in everyday}) == len(everyday)
+
+
 def test_a_run_on_opencl(run_bench, opencl, monkeypatch):
     monkeypatch.setattr(bench, "find_clblast", lambda: None)  # it takes long to compile
-    status, figures, output = run_bench("--device", str(opencl), "--filter", "a + b")
+    status, figures, output = run_bench("--device", str(opencl), "--filter", "a + b float32")
     assert status == 0, output.out
     assert [row["name"] for row in figures["cases"]] == ["a + b float32"]
     assert figures["limits"]["float32_flops"] > 0
@@ -131,7 +161,7 @@ def test_summaries():
 
 def test_a_gpu_gets_sixteen_times_the_elements_and_only_its_dtypes():
     cases = all_cases(Settings("opencl:0", is_gpu=True, fp64=False, scale=1))
-    shapes = {case.name: case.shapes for case in cases}
+    shapes = {case.name: case.shapes for case in cases if case.group != "everyday"}
     assert shapes["argmax flat float32"] == ((1 << 28,),)
     assert shapes["a + b float32"] == ((64,), (64,))
     assert all(case.dtype != "float64" for case in cases)

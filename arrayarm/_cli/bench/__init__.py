@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ..._api.devices import device_or_default
 from ..._core import dtypes
-from . import pool, processes, report
-from .cases import GROUPS, Case, Settings, all_cases
+from . import plot, pool, processes, report
+from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
 from .libraries import OURS, find_clblast, opencl_runtime
 from .results import Results, Row
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
             outcomes = {name: processes.time_import(name) for name in (OURS, "numpy")}
             results.rows.append(Row("overhead", IMPORT_ROW, 0, outcomes))
         for case in cases:
-            if case.group == "pool":
+            if isinstance(case, Case) and case.group == "pool":
                 results.rows.extend(pool.measure(case, settings))
     finally:
         processes.show_progress("")
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             args.json.write_text(json.dumps(results.as_json(), indent=1) + "\n")
         print(*report.lines(results), sep="\n")
     if args.plot:
-        report.plot(results, args.plot)
+        plot.save(results, args.plot)
     return int(any(library == OURS for library, _, _ in results.failures()))
 
 
@@ -95,13 +95,13 @@ def _choose_groups(asked: list[str] | None, settings: Settings) -> list[str]:
     return asked or [group for group in GROUPS if group not in unavailable]
 
 
-def _compare(cases: list[Case], results: Results) -> None:
+def _compare(cases: list[AnyCase], results: Results) -> None:
     """The libraries take each case in turn, so that heat and other load fall on all alike."""
     settings = results.settings
-    running: dict[str, tuple[list[Case], Iterator[processes.Outcome]]] = {}
+    running: dict[str, tuple[list[AnyCase], Iterator[processes.Outcome]]] = {}
     stack = ExitStack()
 
-    def start(library: str, chosen: list[Case]) -> None:
+    def start(library: str, chosen: list[AnyCase]) -> None:
         if not chosen:
             return
         outcomes = stack.enter_context(closing(processes.run_cases(library, settings, chosen)))
@@ -115,20 +115,28 @@ def _compare(cases: list[Case], results: Results) -> None:
         is_cpu = settings.device == "cpu"
         has_cuda = not is_cpu and opencl_runtime(settings.device).info.family == "nvidia"
         if (is_cpu or has_cuda) and find_spec("torch"):
-            start("torch", [case for case in cases if case.group != "sklearn"])
+            start("torch", [case for case in cases if case.group not in ("sklearn", EVERYDAY)])
         if has_cuda and find_spec("cupy"):
-            start("cupy", [case for case in cases if case.group == "overhead"])
+            start("cupy", [case for case in cases if case.group in ("overhead", EVERYDAY)])
         if not is_cpu and find_clblast():
-            start("clblast", [case for case in cases if case.transposed])
+            start("clblast", [case for case in cases if isinstance(case, Case) and case.transposed])
         # NumPy would take minutes at a GPU's sizes, so it runs only for want of a better peer.
-        has_gpu_peer = has_cuda and "torch" in running
-        start("numpy", [case for case in cases if not has_gpu_peer or case.group == "sklearn"])
+        covered = set(GROUPS) - {"sklearn", EVERYDAY} if has_cuda and "torch" in running else set()
+        if "cupy" in running:
+            covered.add(EVERYDAY)
+        start("numpy", [case for case in cases if case.group not in covered])
 
         for case in cases:
-            results.rows.append(row := Row(case.group, case.name, case.flops))
+            results.rows.append(row := _empty_row(case))
             for library, (chosen, outcomes) in running.items():
                 if case in chosen:
                     row.outcomes[library] = next(outcomes)
+
+
+def _empty_row(case: AnyCase) -> Row:
+    if isinstance(case, EverydayCase):
+        return Row(case.group, case.name, 0, call=case.call.source, elements=case.elements)
+    return Row(case.group, case.name, case.flops)
 
 
 def _describe_machine() -> str:

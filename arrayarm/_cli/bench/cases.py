@@ -4,19 +4,23 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..._core.protocol import HostArray, Shape
 from . import checks, programs
 from .checks import Compute, Reference, sampled
+from .everyday.calls import AT_EVERY_SIZE, AT_THE_SMALLEST_SIZE, Call
 
-GROUPS = ("matmul", "reduce", "programs", "overhead", "other", "sklearn", "pool")
+EVERYDAY = "everyday"
+GROUPS = ("matmul", "reduce", "programs", "overhead", EVERYDAY, "other", "sklearn", "pool")
 ELEMENTS = 1 << 24
 GPU_FACTOR = 16
 # Products up to this size are timed in runs of many calls, since one is too short for the clock.
 BATCHED_UP_TO = 128
+# Of the everyday group's matrices. Its vectors have as many elements.
+SMALLEST_SIDE, LARGER_SIDES = 8, (100, 300, 2000)
 
 
 class Settings(NamedTuple):
@@ -47,15 +51,40 @@ class Case:
         return f"{self.label} {self.dtype}"
 
 
-def all_cases(settings: Settings) -> list[Case]:
+@dataclass(frozen=True)
+class EverydayCase:
+    call: Call
+    side: int
+    dtype: str
+    group = EVERYDAY
+
+    @property
+    def elements(self) -> int:
+        return self.side * self.side
+
+    @property
+    def is_smallest(self) -> bool:
+        return self.side == SMALLEST_SIDE
+
+    @property
+    def name(self) -> str:
+        return f"{self.call.source} on {self.elements:,} {self.dtype}"
+
+
+AnyCase: TypeAlias = Case | EverydayCase
+
+
+def all_cases(settings: Settings) -> list[AnyCase]:
     factor = settings.scale * (GPU_FACTOR if settings.is_gpu else 1)
-    cases = [
+    widest = "float64" if settings.fp64 else "float32"
+    cases: list[AnyCase] = [
         *_matmul(factor, settings.scale),
         *_reduce(factor),
         *_programs(factor),
         *_overhead(),
+        *_everyday(settings.scale, widest),
         *_other(factor),
-        *_sklearn(settings.scale, "float64" if settings.fp64 else "float32"),
+        *_sklearn(settings.scale, widest),
         _square(_side(2048, settings.scale), group="pool"),
     ]
     unique = {(case.group, case.name): case for case in cases}
@@ -191,6 +220,15 @@ def _overhead() -> Iterator[Case]:
     yield case("argmax", lambda xp, x: xp.argmax(x), ((64,),))
     yield case("vector_norm", lambda xp, x: xp.linalg.vector_norm(x), ((64,),))
     yield case("matmul", lambda xp, a, b: xp.matmul(a, b), ((8, 8), (8, 8)))
+
+
+def _everyday(scale: float, dtype: str) -> Iterator[EverydayCase]:
+    """Scripts' arrays are no larger on a GPU, so neither are these."""
+    for call in (*AT_EVERY_SIZE, *AT_THE_SMALLEST_SIZE):
+        yield EverydayCase(call, SMALLEST_SIDE, dtype)
+    for side in LARGER_SIDES:
+        for call in AT_EVERY_SIZE:
+            yield EverydayCase(call, _side(side, scale), dtype)
 
 
 def _well_conditioned(x: HostArray) -> HostArray:

@@ -25,7 +25,7 @@ def in_parallel(task: Callable[[int], Any], items: range) -> list[Any]:
 
 
 def whole(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
-    return (), compute(np, *map(_widen, inputs))
+    return (), compute(np, *map(widen, inputs))
 
 
 def unwidened(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
@@ -42,7 +42,7 @@ def sampled(*input_axes: int | None, result_axis: int = 0) -> Reference:
         pairs = list(zip(inputs, input_axes, strict=True))
         chosen = _spread(next(x.shape[axis] for x, axis in pairs if axis is not None))
         parts = [x if axis is None else x[_along(axis, chosen)] for x, axis in pairs]
-        return _along(result_axis, chosen), compute(np, *map(_widen, parts))
+        return _along(result_axis, chosen), compute(np, *map(widen, parts))
 
     return reference
 
@@ -54,20 +54,20 @@ def product(left_transposed: bool = False, right_transposed: bool = False) -> Re
         a = inputs[0].T if left_transposed else inputs[0]
         b = inputs[-1].T if right_transposed else inputs[-1]
         rows, columns = _spread(len(a)), _spread(b.shape[1])
-        return (rows, columns), _widen(a[rows]) @ _widen(b[:, columns])
+        return (rows, columns), widen(a[rows]) @ widen(b[:, columns])
 
     return reference
 
 
 def norm_of_norms(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
     (x,) = inputs
-    norms = in_parallel(lambda at: compute(np, _widen(x[at : at + CHUNK])), range(0, x.size, CHUNK))
+    norms = in_parallel(lambda at: compute(np, widen(x[at : at + CHUNK])), range(0, x.size, CHUNK))
     return (), compute(np, np.array(norms))
 
 
 def last_rows(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
     """For a stencil, whose last rows depend only on the input's last rows."""
-    expected = compute(np, _widen(inputs[0][-SAMPLES:]))
+    expected = compute(np, widen(inputs[0][-SAMPLES:]))
     return (slice(-len(expected), None),), expected
 
 
@@ -83,17 +83,17 @@ def constant(value: float) -> Reference:
 
 
 def relative_error(result: HostArray, expected: Any) -> float:
-    """The largest error, over the largest value. Indices are right or wholly wrong."""
+    """The largest error, over the largest value. Integers, masks and zeros must be exact."""
     expected = np.asarray(expected)
     if expected.ndim and result.shape != expected.shape:
         return np.inf
-    if expected.dtype.kind in "iu":
+    if expected.dtype.kind in "iub" or not expected.any():
         return 0.0 if np.array_equal(result, expected) else np.inf
     error = float(np.max(np.abs(result - expected)) / np.max(np.abs(expected)))
     return error if np.isfinite(error) else np.inf
 
 
-def _widen(x: HostArray) -> HostArray:
+def widen(x: HostArray) -> HostArray:
     return x.astype(np.complex128 if x.dtype.kind == "c" else np.float64)
 
 

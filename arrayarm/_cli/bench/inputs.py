@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.protocol import HostArray
-from .cases import Case
+from .cases import AnyCase, Case
 from .checks import in_parallel
 from .libraries import Library
 
@@ -17,9 +17,9 @@ CHUNK = 1 << 20
 class Inputs:
     """Cuts operands from one run of random numbers a dtype, and keeps the latest on the device."""
 
-    def __init__(self, library: Library, cases: Sequence[Case]) -> None:
+    def __init__(self, library: Library, cases: Sequence[AnyCase]) -> None:
         self._library = library
-        self._cases = cases
+        self._cases = [case for case in cases if isinstance(case, Case)]
         self._numbers: dict[str, HostArray] = {}
         self._uploaded: dict[tuple[str, int, int], Any] = {}
 

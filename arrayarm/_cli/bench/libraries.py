@@ -13,6 +13,7 @@ from ..._core.protocol import HostArray
 from ..._neon import library as native
 from .cases import Case, Settings
 from .checks import Key
+from .everyday.calls import Call
 
 OURS = "arrayarm"
 
@@ -44,6 +45,10 @@ class Library:
     def bind(self, case: Case, operands: list[Any]) -> Callable[[], Any]:
         return partial(case.compute, self.xp, *operands)
 
+    def spelling(self, call: Call) -> tuple[Any, str]:
+        """The namespace and the source text that this library's users would write."""
+        return self.xp, call.numpy_source or call.source
+
     def wait(self, result: Any) -> None:
         """Return once `result` is computed."""
 
@@ -67,6 +72,9 @@ class Arrayarm(Library):
 
     def upload(self, host: HostArray) -> Any:
         return self.xp.asarray(host, device=self.settings.device, copy=True)
+
+    def spelling(self, call: Call) -> tuple[Any, str]:
+        return self.xp, call.source
 
     def wait(self, result: Any) -> None:
         self.xp.synchronize(result)
@@ -111,6 +119,9 @@ class Cupy(Library):
 
     def upload(self, host: HostArray) -> Any:
         return self._cupy.asarray(host)
+
+    def spelling(self, call: Call) -> tuple[Any, str]:
+        return self._cupy, super().spelling(call)[1]
 
     def wait(self, result: Any) -> None:
         self._cupy.cuda.runtime.deviceSynchronize()

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from .cases import Case, Settings
+from .cases import AnyCase, Settings
 
 # "seconds", "first_seconds" and "error", or else "failure".
 Outcome: TypeAlias = dict[str, Any]
@@ -47,7 +47,7 @@ def show_progress(text: str) -> None:
 
 
 def run_cases(
-    library: str, settings: Settings, cases: Sequence[Case], cores: Sequence[int] = ()
+    library: str, settings: Settings, cases: Sequence[AnyCase], cores: Sequence[int] = ()
 ) -> Generator[Outcome, None, None]:
     """Yields the library's description, or its failure to start, then an outcome for each case."""
     left, is_first = list(cases), True
@@ -85,7 +85,7 @@ def time_import(module: str) -> Outcome:
 
 @contextmanager
 def _worker(
-    library: str, settings: Settings, cases: Sequence[Case], cores: Sequence[int]
+    library: str, settings: Settings, cases: Sequence[AnyCase], cores: Sequence[int]
 ) -> Iterator["subprocess.Popen[str]"]:
     environment = dict(os.environ)
     if library != "numpy":  # scikit-learn takes other arrays only with this set

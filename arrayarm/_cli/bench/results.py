@@ -17,6 +17,9 @@ class Row:
     name: str
     flops: int
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    # Only in the everyday group, which runs each call at several sizes.
+    call: str | None = None
+    elements: int | None = None
 
     def seconds(self, library: str) -> float | None:
         return self.outcomes.get(library, {}).get("seconds")
@@ -65,7 +68,17 @@ class Results:
             "libraries": self.libraries,
             "limits": self.limits,
             "summary": [summary._asdict() for rows in groups for summary in summarise(rows)],
-            "cases": [asdict(row) for rows in groups for row in rows],
+            # Not in "summary", where readers of version 1 find one entry a group and peer.
+            "summary_by_size": [
+                {**summary._asdict(), "elements": size}
+                for rows in groups
+                for size, summary in summarise_by_size(rows)
+            ],
+            "cases": [
+                {key: value for key, value in asdict(row).items() if value is not None}
+                for rows in groups
+                for row in rows
+            ],
         }
 
 
@@ -81,3 +94,12 @@ def summarise(rows: list[Row]) -> list[Summary]:
             mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
             summaries.append(Summary(rows[0].group, peer, len(ratios), mean, *min(ratios)))
     return summaries
+
+
+def by_size(rows: list[Row]) -> dict[int, list[Row]]:
+    sizes = sorted({row.elements for row in rows if row.elements})
+    return {size: [row for row in rows if row.elements == size] for size in sizes}
+
+
+def summarise_by_size(rows: list[Row]) -> list[tuple[int, Summary]]:
+    return [(size, summary) for size, part in by_size(rows).items() for summary in summarise(part)]

@@ -10,16 +10,16 @@ import signal
 import statistics
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
-from . import checks, limits
-from .cases import Case, Settings, all_cases
+from . import limits
+from .cases import AnyCase, Case, Settings, all_cases
+from .everyday.trial import EverydayTrial
 from .inputs import Inputs
 from .libraries import LIBRARIES, OURS, Library
 from .processes import LIMITS
+from .trial import Trial
 
-SECONDS_PER_CASE = 0.1
 MIN_SAMPLES, MAX_SAMPLES = 3, 51
 BATCH_SECONDS = 0.002
 IDLE_CHECKS, IDLE_CHECK_SECONDS = 50, 0.01
@@ -31,40 +31,31 @@ TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float64": 1e-9}
 PEER_TOLERANCE = 0.05
 
 
-def measure(library: Library, case: Case, inputs: Inputs, is_ours: bool) -> dict[str, Any]:
-    hosts, operands = inputs.make(case)
-    for operand in operands:
-        library.wait(operand)
-    call = library.bind(case, operands)
+def measure(library: Library, case: AnyCase, inputs: Inputs, is_ours: bool) -> dict[str, Any]:
+    trial = Trial(library, case, inputs) if isinstance(case, Case) else EverydayTrial(library, case)
 
     start = time.perf_counter()
-    result = call()
-    library.wait(result)
+    result = trial.run_once()
     first = time.perf_counter() - start
 
-    key, expected = case.reference(case.compute, hosts)
-    error = checks.relative_error(library.download(result, key), expected)
+    error = trial.error(result)
     if error > (TOLERANCES[case.dtype] if is_ours else PEER_TOLERANCE):
         return {"failure": f"wrong result, with a relative error of {error:.1e}"}
     del result
     _let_threads_sleep()
+    budget = trial.seconds * min(library.settings.scale, 1)
+    return {"seconds": _median_seconds(trial, budget), "first_seconds": first, "error": error}
 
-    budget = SECONDS_PER_CASE * min(library.settings.scale, 1)
+
+def _median_seconds(trial: Trial | EverydayTrial, budget: float) -> float:
     calls = 1
-    while case.batched and _time(call, library.wait, calls) < min(BATCH_SECONDS, budget):
-        calls *= 2
     times: list[float] = []
     while len(times) < MIN_SAMPLES or (sum(times) < budget and len(times) < MAX_SAMPLES):
-        times.append(_time(call, library.wait, calls))
-    return {"seconds": statistics.median(times) / calls, "first_seconds": first, "error": error}
-
-
-def _time(call: Callable[[], Any], wait: Callable[[Any], None], calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls - 1):
-        call()
-    wait(call())
-    return time.perf_counter() - start
+        times.append(trial.time(calls))
+        # Any short batch starts over, so one interrupted batch cannot fix too small a count.
+        if trial.batched and times[-1] < min(BATCH_SECONDS, budget):
+            calls, times = 2 * calls, []
+    return statistics.median(times) / calls
 
 
 def _let_threads_sleep() -> None:

@@ -1,0 +1,1 @@
+"""The everyday group: single calls of the kind that scripts are made of, at four sizes."""
