@@ -94,10 +94,11 @@ typedef struct {
     int row;
 } candidate;
 
-INLINE candidate better(candidate a, candidate b)
+INLINE candidate better(candidate best, real merit, int row)
 {
-    const bool wins = (b.merit > a.merit) | ((b.merit == a.merit) & (b.row < a.row));
-    const candidate best = {wins ? b.merit : a.merit, wins ? b.row : a.row};
+    const bool wins = (merit > best.merit) | ((merit == best.merit) & (row < best.row));
+    best.merit = wins ? merit : best.merit;
+    best.row = wins ? row : best.row;
     return best;
 }
 
@@ -133,8 +134,7 @@ STEP candidate update_column(global scalar *panel, long pitch, int rows, int k,
                 column[row[r] - pitch] = last[r];
                 column[row[r]] = value[r];
             }
-            const candidate found = {pivot_merit(value[r]), row[r]};
-            best = better(best, found);
+            best = better(best, pivot_merit(value[r]), row[r]);
         }
     }
     return best;
@@ -161,7 +161,7 @@ kernel void lu_panel(global scalar *work, long size, long pitch, int n, int star
             candidate best = {-1, k};
 #pragma unroll 4
             for (int other = m; other < items; other += MERGERS)
-                best = better(best, candidates[other]);
+                best = better(best, candidates[other].merit, candidates[other].row);
             merged[m] = best;
         }
         synchronize_local();
@@ -169,7 +169,7 @@ kernel void lu_panel(global scalar *work, long size, long pitch, int n, int star
             candidate best = merged[0];
 #pragma unroll
             for (int m = 1; m < MERGERS; m++)
-                best = better(best, merged[m]);
+                best = better(best, merged[m].merit, merged[m].row);
             global scalar *column = panel + item * pitch;
             const scalar displaced = column[k], entry = column[best.row];
             column[best.row] = displaced;

@@ -46,7 +46,7 @@ kernel void scan_by_item(const Lines lines, global const T *restrict x, global T
             run[i] = x[chunk.source + min(first + i, chunk.length - 1) * lines.stride];
         UNROLL for (int i = 0; i < RUN; i++) {
             if (first + i >= chunk.length) continue;
-            total = combine(total, total_of(run[i]));
+            total = extend(total, run[i]);
             if (is_last) result[chunk.result + (first + i) * lines.inner] = value_of(total);
         }
     }
@@ -76,7 +76,7 @@ kernel void total_by_group(const Lines lines, global const T *x, global Total *t
     Total mine = identity();
 #pragma unroll 4
     for (long i = me; i < chunk.length; i += group)
-        mine = combine(mine, total_of(x[chunk.source + i * lines.stride]));
+        mine = extend(mine, x[chunk.source + i * lines.stride]);
     scan_group(mine, partial);
     if (me == 0) totals[get_group_id(0)] = partial[group - 1];
 }
@@ -100,13 +100,13 @@ kernel void scan_by_group(const Lines lines, global const T *restrict x, global 
             tile[i * group + me] = x[chunk.source + at * lines.stride];
         }
         synchronize_local();
-        Total mine = total_of(tile[me * RUN]);
-        UNROLL for (int i = 1; i < RUN; i++) mine = combine(mine, total_of(tile[me * RUN + i]));
+        Total mine = identity();
+        UNROLL for (int i = 0; i < RUN; i++) mine = extend(mine, tile[me * RUN + i]);
         scan_group(mine, partial);
         mine = me ? combine(carry, partial[me - 1]) : carry;
         carry = combine(carry, partial[group - 1]);
         UNROLL for (int i = 0; i < RUN; i++) {
-            mine = combine(mine, total_of(tile[me * RUN + i]));
+            mine = extend(mine, tile[me * RUN + i]);
             tile[me * RUN + i] = value_of(mine);
         }
         synchronize_local();
