@@ -109,9 +109,10 @@ INLINE void absorb_round(Rule rule, State *states, const Round *loaded, const In
 INLINE void absorb_span(Rule rule, State *states, const Inputs *inputs, const Job *job, Seat seat,
                         Place base)
 {
+    const State empty = start(rule);
 #pragma unroll
     for (int j = 0; j < OUTPUTS_IN_PACK; j++)
-        states[j] = start(rule);
+        states[j] = empty;
     if (!seat.active)
         return;
     base.at[0] = 0;
@@ -130,7 +131,7 @@ INLINE void absorb_span(Rule rule, State *states, const Inputs *inputs, const Jo
         if (rounds % SETTLE_ROUNDS == 0) {
 #pragma unroll
             for (int j = 0; j < OUTPUTS_IN_PACK; j++)
-                states[j] = merge(rule, states[j], start(rule));
+                states[j] = merge(rule, states[j], empty);
         }
     }
 #if PACK > 1 && !PACK_KEPT && REDUCED_RANK == 1

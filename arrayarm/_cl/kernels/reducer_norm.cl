@@ -3,16 +3,8 @@
 // Powers are summed under a scale that follows the dominant element, so they neither overflow nor
 // vanish. It moves only once a limit is passed, which is seldom, whatever the data.
 
-// For a scaled element, in order 2.
-#define SQUARE_LIMIT 0x1p30f
 // For a power, in other orders. It is low because the last root loses more on a larger total.
 #define POWER_LIMIT 16
-
-#ifdef __clang__
-#define SELDOM(condition) __builtin_expect(condition, 0)
-#else
-#define SELDOM(condition) (condition)
-#endif
 
 typedef struct {
     Total total;
@@ -21,23 +13,13 @@ typedef struct {
 
 // Order 2: elements are multiplied by the scale, a power of two, which loses nothing.
 
-// The power of two that takes x into [1, 2), or the nearest normal number to it.
-INLINE REAL inverse_binade(REAL x)
-{
-    union {
-        REAL value;
-        REAL_BITS bits;
-    } number = {x}, unit = {REAL_MIN}, infinity = {INFINITY};
-    REAL_BITS exponent = min(number.bits & infinity.bits, infinity.bits - 2 * unit.bits);
-    number.bits = infinity.bits - unit.bits - exponent;
-    return number.value;
-}
-
 INLINE State rescale_squares(State state, REAL scale)
 {
     REAL ratio = scale * inverse_binade(state.scale);
-    State next = {{state.total.value * ratio * ratio, state.total.error * ratio * ratio}, scale};
-    return next;
+    state.total.value = state.total.value * ratio * ratio;
+    state.total.error = state.total.error * ratio * ratio;
+    state.scale = scale;
+    return state;
 }
 
 INLINE State add_square(State state, REAL x)
@@ -64,8 +46,10 @@ INLINE State rescale_powers(State state, REAL scale, REAL order)
     if (state.scale == scale)
         return state;
     REAL ratio = relative_power(state.scale, scale, order);
-    State next = {{state.total.value * ratio, state.total.error * ratio}, scale};
-    return next;
+    state.total.value *= ratio;
+    state.total.error *= ratio;
+    state.scale = scale;
+    return state;
 }
 
 INLINE State add_power(State state, REAL size, REAL order)

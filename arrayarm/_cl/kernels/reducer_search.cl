@@ -17,23 +17,31 @@ INLINE bool beats(Rule rule, T x, T best)
     return !(rule.kind == KIND_ARGMAX ? x <= best : x >= best) & (best == best);
 }
 
+INLINE State replace_if(bool wins, State state, T x, count_t position)
+{
+    state.value = wins ? x : state.value;
+    state.position = wins ? position : state.position;
+    return state;
+}
+
+INLINE State absorb_in_any_order(Rule rule, State state, T x, count_t position)
+{
+    bool wins = state.position <= position ? beats(rule, x, state.value)
+                                           : !beats(rule, state.value, x);
+    return replace_if(wins, state, x, position);
+}
+
 INLINE State merge(Rule rule, State a, State b)
 {
-    bool keep = a.position <= b.position ? !beats(rule, b.value, a.value)
-                                         : beats(rule, a.value, b.value);
-    State state = {keep ? a.value : b.value, keep ? a.position : b.position};
-    return state;
+    return absorb_in_any_order(rule, a, b.value, b.position);
 }
 
 INLINE State absorb(Rule rule, State state, T x, count_t position)
 {
 #if REDUCED_RANK == 1 // positions come in order
-    bool wins = beats(rule, x, state.value);
-    State next = {wins ? x : state.value, wins ? position : state.position};
-    return next;
+    return replace_if(beats(rule, x, state.value), state, x, position);
 #else
-    State other = {x, position};
-    return merge(rule, state, other);
+    return absorb_in_any_order(rule, state, x, position);
 #endif
 }
 

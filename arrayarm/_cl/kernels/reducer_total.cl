@@ -37,11 +37,27 @@ INLINE TERM finite_or_zero(TERM error) { return fabs(error) < (TERM)INFINITY ? e
 INLINE Total merge_totals(Total a, Total b)
 {
     a = add_term(a, b.value);
-    Total settled = {a.value, (TERM)0};
-    return add_term(settled, finite_or_zero(a.error) + finite_or_zero(b.error));
+    TERM error = finite_or_zero(a.error) + finite_or_zero(b.error);
+    a.error = (TERM)0;
+    return add_term(a, error);
 }
 
 INLINE TERM sum_of(Total total) { return total.value + finite_or_zero(total.error); }
+
+// Squares are summed under a scale, which moves when a scaled element passes this.
+#define SQUARE_LIMIT 0x1p30f
+
+// The power of two that takes x into [1, 2), or the nearest normal number to it.
+INLINE REAL inverse_binade(REAL x)
+{
+    union {
+        REAL value;
+        REAL_BITS bits;
+    } number = {x}, unit = {REAL_MIN}, infinity = {INFINITY};
+    REAL_BITS exponent = min(number.bits & infinity.bits, infinity.bits - 2 * unit.bits);
+    number.bits = infinity.bits - unit.bits - exponent;
+    return number.value;
+}
 
 #endif
 
