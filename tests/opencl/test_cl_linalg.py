@@ -227,7 +227,7 @@ def test_values_that_are_not_finite(run, n, bad):
         results.append(run(linalg.cholesky, a))
     for result in results:
         assert [np.isfinite(part).all() for part in result] == [True, False]
-    for function in (linalg.eigh, linalg.svd, linalg.eig):
+    for function in (linalg.svd, linalg.eig):
         with pytest.raises(LinAlgError, match="NaN or infinity"):
             run(function, a, True)
 
@@ -252,7 +252,7 @@ def test_direct_methods_read_back_one_word_at_most(opencl, shape):
 
 
 def test_small_spectra_stay_on_the_device(opencl):
-    assert traffic(opencl, linalg.eigh, hermitian((3, 32, 32), single), True) == ([4], [])
+    assert traffic(opencl, linalg.eigh, hermitian((3, 32, 32), single), True) == ([], [])
     for shape in [(3, 32, 32), (500, 8), (8, 500)]:
         assert traffic(opencl, linalg.svd, random(shape, single), False) == ([4], [])
         assert traffic(opencl, linalg.svdvals, random(shape, single)) == ([4], [])

@@ -3,6 +3,9 @@
 //
 // A team has a lane for each pair of columns. Matrices arrive with their largest element near 1.
 
+// The exponent of a matrix that holds NaN or infinity. Its copy is zero, so it needs no rotations.
+#define NOT_FINITE (MAX_EXPONENT + 1)
+
 // Copies each matrix, divided by a power of two that `exponents` receives, to the row-major
 // `target`. If `hermitian`, only the lower triangle is read, and the upper is made from it.
 kernel void jacobi_equilibrate(teaming plan, local scalar *tiles, global const scalar *source,
@@ -26,10 +29,11 @@ kernel void jacobi_equilibrate(teaming plan, local scalar *tiles, global const s
     if (!finite)
         atomic_or(not_finite, 1);
     if (t.lane != IDLE)
-        t.tile[t.lane] = from_real(largest);
+        t.tile[t.lane] = from_real(finite ? largest : INFINITY);
     synchronize_local();
 
-    const int exponent = exponent_of(largest_in(t.tile, 0, t.lanes));
+    largest = largest_in(t.tile, 0, t.lanes);
+    const int exponent = isfinite(largest) ? exponent_of(largest) : NOT_FINITE;
     const real scale = power_of_two(-exponent);
     if (t.lane == 0)
         exponents[t.unit] = exponent;
@@ -38,7 +42,8 @@ kernel void jacobi_equilibrate(teaming plan, local scalar *tiles, global const s
         scalar entry = source[position(at, t.unit, mirrored ? j : i, mirrored ? i : j)];
         if (hermitian && i == j)
             entry = from_real(real_part(entry));
-        target[(t.unit * rows + i) * columns + j] = (mirrored ? conjugate(entry) : entry) * scale;
+        entry = (mirrored ? conjugate(entry) : entry) * scale;
+        target[(t.unit * rows + i) * columns + j] = exponent == NOT_FINITE ? ZERO : entry;
     }
 }
 
@@ -170,10 +175,11 @@ kernel void jacobi_eigh(teaming plan, local scalar *tiles, global const scalar *
     }
 
     for (int j = t.lane; j < n; j += t.lanes) {
-        const int rank = rank_of(a, pitch + 1, n, j);
-        values[t.unit * n + rank] = real_part(a[j * pitch + j]) * power_of_two(exponents[t.unit]);
+        const int rank = rank_of(a, pitch + 1, n, j), exponent = exponents[t.unit];
+        const real valid = exponent == NOT_FINITE ? NAN : 1;
+        values[t.unit * n + rank] = real_part(a[j * pitch + j]) * power_of_two(exponent) * valid;
         for (int i = 0; i < vector_length; i++)
-            vectors[(t.unit * n + i) * n + rank] = v[j * pitch + i];
+            vectors[(t.unit * n + i) * n + rank] = v[j * pitch + i] * valid;
     }
 }
 

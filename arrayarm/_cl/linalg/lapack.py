@@ -31,10 +31,17 @@ def eig(rt: Runtime, x: View, vectors: bool) -> tuple[View, View | None]:
 
 def eigh(rt: Runtime, x: View, vectors: bool) -> tuple[View, View | None]:
     host = np.tril(_download(rt, x))
-    if not vectors:
-        return rt.upload(_call(rt, np.linalg.eigvalsh, host)), None
-    values, basis = _call(rt, np.linalg.eigh, host)
-    return rt.upload(values), rt.upload(basis)
+    if host.dtype.kind == "c":
+        np.einsum("...ii->...i", host).imag = 0
+    not_finite = ~np.isfinite(host).all(axis=(-2, -1))
+    host[not_finite] = 0
+    if vectors:
+        values, basis = _call(rt, np.linalg.eigh, host)
+        basis[not_finite] *= np.nan
+    else:
+        values = _call(rt, np.linalg.eigvalsh, host)
+    values[not_finite] = np.nan
+    return rt.upload(values), rt.upload(basis) if vectors else None
 
 
 def svd(rt: Runtime, x: View, full_matrices: bool) -> tuple[View, View, View]:

@@ -23,11 +23,10 @@ def eigh(rt: Runtime, x: View, vectors: bool) -> tuple[View, View | None]:
     values = rt.empty(x.shape[:-1], real_of(x.dtype))
     basis = rt.empty(x.shape, x.dtype) if vectors else None
     if x.size:
-        status = Status(rt)
-        scaled, exponents = _equilibrate(rt, kernels, as_stack(rt, x), status, hermitian=True)
+        # The status is not read: a matrix that is not finite gets NaN.
+        scaled, exponents = _equilibrate(rt, kernels, as_stack(rt, x), Status(rt), hermitian=True)
         buffers = (*layout(scaled), exponents.buffer, values.buffer, (basis or values).buffer)
         kernels.run_teams("jacobi_eigh", exponents.size, _pairs(n), elements, *buffers, n, vectors)
-        status.check(lapack.not_finite_message("eigh" if vectors else "eigvalsh"))
     return values, basis
 
 
