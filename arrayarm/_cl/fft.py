@@ -14,6 +14,7 @@ from .._core.dtypes import DType, complex64, real_of
 from .._core.view import View
 from . import elementwise
 from .floating import RESERVED_LOCAL_BYTES, floating_source
+from .nvidia import register_limit
 from .runtime import Runtime
 from .sources import load
 
@@ -21,7 +22,7 @@ GROUP_SIZE = 256
 # Smaller groups wait less at barriers, so they are used where that adds no pass.
 SMALL_GROUP_SIZE = 128
 # Left free, NVIDIA's compiler takes so many registers for complex64 that few groups fit.
-NVIDIA_OPTIONS = "-cl-nv-maxrregcount=96"
+NVIDIA_REGISTERS = 96
 # More local memory than this would leave room for too few groups on a compute unit.
 MAX_TILE_BYTES = 48 * 1024
 # Neighbouring work-items touch at least this many adjacent bytes. A larger value shortens the
@@ -205,7 +206,7 @@ class _Transformer:
         source = _source(dtype)
         self._rt = rt
         self._dtype = dtype
-        options = NVIDIA_OPTIONS if rt.info.family == "nvidia" and dtype == complex64 else ""
+        options = register_limit(rt, NVIDIA_REGISTERS if dtype == complex64 else 0)
         self._pass = rt.kernel("fft_pass", source, f"PqPPPPB{real_of(dtype).char}L", options)
         self._twiddles = rt.kernel("fft_twiddles", source, "PiQ", options)
         self._chirp = rt.kernel("fft_chirp", source, "PPqqi", options)

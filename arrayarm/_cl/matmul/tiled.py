@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..._core.dtypes import DType, float64
+from .. import nvidia
 from ..runtime import DeviceInfo, Runtime
 from ..sources import load
 from .plan import Plan, UnfitError, cut, header, vector_type, widest_vector
@@ -76,8 +77,7 @@ class Tiled(Blocked):
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         group = self.footprint.items
-        is_capped = self.registers and plan.rt.info.family == "nvidia"
-        options = f"-cl-nv-maxrregcount={self.registers}" if is_capped else ""
+        options = nvidia.register_limit(plan.rt, self.registers)
         with plan.splitting(p, cut(p.k, splits, self.tile_k)) as (p, parts):
             source = self.source(plan.rt, p)
             kernel = plan.kernel("matmul_tiled", source, group=group, options=options)
@@ -160,18 +160,11 @@ class TiledMma(Tiled):
     def _core_source(self, rt: Runtime) -> str:
         if not has_mma(rt):
             raise UnfitError("this device has no float64 matrix instructions")
-        return load("matmul_mma", "matmul_core_mma", CAPABILITY=_capability(rt))
+        return load("matmul_mma", "matmul_core_mma", CAPABILITY=nvidia.ptx_capability(rt))
 
 
 def has_mma(rt: Runtime) -> bool:
-    return _capability(rt) in MMA_CAPABILITIES
-
-
-def _capability(rt: Runtime) -> int:
-    """NVIDIA's compute capability, with 9.0 as 90; 0 for any other device."""
-    if "cl_nv_device_attribute_query" not in rt.device.extensions:
-        return 0
-    return int(10 * rt.device.compute_capability_major_nv + rt.device.compute_capability_minor_nv)
+    return nvidia.ptx_capability(rt) in MMA_CAPABILITIES
 
 
 def _width(dtype: DType) -> int:
