@@ -7,13 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import driver, sources
+from . import driver, remedies, sources
 from .runtime import DeviceInfo, Family, Runtime
-
-INSTALL_ADVICE = (
-    "install your GPU's OpenCL driver, or PoCL to run OpenCL on the processor "
-    "(Debian and Ubuntu: apt install pocl-opencl-icd)"
-)
 
 
 @dataclass
@@ -94,7 +89,7 @@ def _try_devices() -> Survey:
             trial = Runtime(device, info, f"opencl:{len(found.usable)}")
             _run_probe(trial)
         except Exception as error:  # a broken driver may fail in any way
-            reason = f"it cannot build and run a kernel ({_brief(error)}): {INSTALL_ADVICE}"
+            reason = f"it cannot build and run a kernel ({_brief(error)}): {remedies.INSTALL}"
             found.left_out.append((info.name, reason))
             continue
         if not found.usable:  # a context holds much memory, so the others wait until asked for
@@ -120,7 +115,7 @@ def _list_devices(left_out: list[tuple[str, str]]) -> list[tuple[Any, DeviceInfo
     except cl.Error:
         platforms = []
     if not platforms:
-        left_out.append(("OpenCL", f"no driver was found: {INSTALL_ADVICE}"))
+        left_out.append(("OpenCL", f"no driver was found: {remedies.for_no_driver()}"))
     candidates, seen = [], set()
     for platform in platforms:
         name = "OpenCL driver"
@@ -128,7 +123,8 @@ def _list_devices(left_out: list[tuple[str, str]]) -> list[tuple[Any, DeviceInfo
             name = platform.name
             devices = [(device, describe(device)) for device in platform.get_devices()]
             if not devices:
-                left_out.append((name, f"the driver lists no device: {INSTALL_ADVICE}"))
+                reason = f"the driver lists no device: {remedies.for_no_device(name)}"
+                left_out.append((name, reason))
                 continue
             identity = (name, platform.version, tuple(info.name for _, info in devices))
             if identity in seen:
@@ -139,10 +135,15 @@ def _list_devices(left_out: list[tuple[str, str]]) -> list[tuple[Any, DeviceInfo
                 if _has_int64(device):
                     candidates.append((device, info))
                 else:
-                    reason = f"it has no 64-bit integers, which indices need: {INSTALL_ADVICE}"
+                    reason = f"it has no 64-bit integers, which indices need: {remedies.INSTALL}"
                     left_out.append((info.name, reason))
         except Exception as error:
-            left_out.append((name, f"the driver failed ({_brief(error)}): {INSTALL_ADVICE}"))
+            reason = f"the driver failed ({_brief(error)}): {remedies.for_no_device(name)}"
+            left_out.append((name, reason))
+    if platforms and not any(info.is_gpu for _, info in candidates):
+        said = " ".join(reason for _, reason in left_out)
+        if unsaid := [remedy for remedy in remedies.for_missing_gpu() if remedy not in said]:
+            left_out.append(("GPU", f"no driver lists it: {'; '.join(unsaid)}"))
     return candidates
 
 

@@ -1,10 +1,11 @@
 """The survey keeps the devices that work, best first, and says why it left out the rest."""
 
+import os
 from types import SimpleNamespace
 
 import pytest
 
-from arrayarm._cl import devices, driver
+from arrayarm._cl import devices, driver, nvidia, remedies
 from arrayarm._cl.runtime import BuildError
 
 CPU, GPU = 2, 4
@@ -35,8 +36,14 @@ def fake_platform(name, *listed):
 
 
 @pytest.fixture
-def survey_of(opencl, monkeypatch):
-    """Surveys made-up platforms, on which only a device called "broken" cannot compile."""
+def survey_of(opencl, monkeypatch, tmp_path):
+    """Surveys made-up platforms, on which only a device called "broken" cannot compile.
+
+    The machine's files are those under `tmp_path`.
+    """
+    monkeypatch.setattr(remedies, "ROOT", tmp_path)
+    for variable in ("RUSTICL_ENABLE", "OCL_ICD_VENDORS"):
+        monkeypatch.delenv(variable, raising=False)
 
     def probe(info):
         if info.name == "broken":
@@ -94,6 +101,91 @@ def test_each_fault_has_a_reason_and_a_remedy(survey_of):
     for name, reason in found.left_out:
         assert causes[name] in reason
         assert "pocl-opencl-icd" in reason
+
+
+def create(path, text=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def add_mainline_gpu(root, kernel_driver):
+    link = root / "sys/class/drm/renderD128/device/driver"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(create(root / "sys/bus/platform/drivers" / kernel_driver))
+
+
+@pytest.mark.parametrize(
+    ("kernel_driver", "enabled", "remedy"),
+    [
+        ("panthor", "", "set RUSTICL_ENABLE=panfrost,"),
+        ("msm", "panfrost", "set RUSTICL_ENABLE=freedreno,"),
+        ("unheard-of", "", "set RUSTICL_ENABLE=panfrost for Mali"),
+        ("panfrost", "panfrost:0", "check that this Mesa has the driver"),
+    ],
+)
+def test_rusticl_must_be_enabled(survey_of, tmp_path, monkeypatch, kernel_driver, enabled, remedy):
+    add_mainline_gpu(tmp_path, kernel_driver)
+    monkeypatch.setenv("RUSTICL_ENABLE", enabled)
+    assert remedy in dict(survey_of(fake_platform("rusticl")).left_out)["rusticl"]
+
+
+def test_a_mainline_gpu_with_no_driver_needs_mesa(survey_of, tmp_path):
+    add_mainline_gpu(tmp_path, "panfrost")
+    reason = dict(survey_of().left_out)["OpenCL"]
+    assert "mesa-opencl-icd) and set RUSTICL_ENABLE=panfrost" in reason
+
+
+def test_no_driver_names_where_the_loader_looks(survey_of, tmp_path, monkeypatch):
+    assert f".icd file in {tmp_path}/etc/OpenCL/vendors" in dict(survey_of().left_out)["OpenCL"]
+    stale = create(tmp_path / "etc/OpenCL/vendors/stale.icd", "libgone.so")
+    assert f"named in {stale}" in remedies.for_no_driver()
+    monkeypatch.setenv("OCL_ICD_VENDORS", "/elsewhere")
+    assert "unset OCL_ICD_VENDORS" in remedies.for_no_driver()
+
+
+with_and_without_pocl = pytest.mark.parametrize(
+    "platforms", [[], [fake_platform("pocl", fake_device("processor", type=CPU))]]
+)
+
+
+@with_and_without_pocl
+def test_a_library_without_an_icd_file_is_named(survey_of, tmp_path, platforms):
+    library = create(tmp_path / "usr/lib/aarch64-linux-gnu/libmali.so.1")
+    ((_, reason),) = survey_of(*platforms).left_out
+    assert f"write the line {library} to {tmp_path}/etc/OpenCL/vendors/" in reason
+    create(tmp_path / "etc/OpenCL/vendors/gpu.icd", str(library))
+    assert not remedies.for_missing_gpu()
+
+
+@with_and_without_pocl
+@pytest.mark.parametrize("bare", [[], [fake_platform("ARM Platform")]])
+@pytest.mark.parametrize("name", ["dev/mali0", "dev/dri/renderD128"])
+def test_a_closed_device_node_is_named(survey_of, tmp_path, monkeypatch, platforms, bare, name):
+    node = create(tmp_path / name)
+    assert not remedies.for_missing_gpu()
+    monkeypatch.setattr(os, "access", lambda path, mode: path != node)  # root may open anything
+    ((_, reason),) = survey_of(*platforms, *bare).left_out
+    assert f"access to {node}" in reason
+
+
+@pytest.mark.parametrize(
+    ("extensions", "version", "option", "capability"),
+    [
+        ("cl_nv_compiler_options", "580.65 (OpenCL 3.0 CUDA)", "-cl-nv-maxrregcount=96", 80),
+        ("cl_khr_fp64", "6.0 (OpenCL 3.0 PoCL 6.0 Linux, CUDA)", "", 0),
+    ],
+)
+def test_only_nvidias_own_driver_gets_its_options_and_ptx(extensions, version, option, capability):
+    device = SimpleNamespace(
+        extensions=f"{extensions} cl_nv_device_attribute_query",
+        compute_capability_major_nv=8,
+        compute_capability_minor_nv=0,
+    )
+    rt = SimpleNamespace(device=device, info=SimpleNamespace(family="nvidia", driver=version))
+    assert nvidia.register_limit(rt, 96) == option
+    assert nvidia.register_limit(rt, 0) == ""
+    assert nvidia.ptx_capability(rt) == capability
 
 
 @pytest.mark.parametrize(
