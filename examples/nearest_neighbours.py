@@ -6,6 +6,7 @@ The data is scikit-learn's digits unless you give your own .npy files.
 import argparse
 import sys
 import time
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -58,18 +59,41 @@ def read_rows(path):
         sys.exit(f"{path} must hold real numbers, not {rows.dtype}")
     if rows.ndim != 2 or rows.size == 0:
         sys.exit(f"{path} must be a matrix with a row for each sample, not of shape {rows.shape}")
-    with np.errstate(over="ignore"):
-        rows = rows.astype(np.float32)
     if not np.isfinite(rows).all():
-        sys.exit(f"{path} holds NaN, infinity or a number beyond float32; remove those rows")
-    return rows
+        sys.exit(f"{path} holds NaN or infinity; remove those rows")
+    # Only a row's direction counts, so bring each near 1, where float32 can hold its squares.
+    rows = rows.astype(np.result_type(rows.dtype, np.float32), copy=False)
+    _, exponents = np.frexp(np.abs(rows).max(axis=1, keepdims=True))
+    return np.ldexp(rows, -exponents).astype(np.float32, copy=False)
 
 
 def read_labels(path, rows):
     labels = read_npy(path)
     if labels.shape != (len(rows),):
         sys.exit(f"{path} must hold {len(rows)} labels, one a row, not the shape {labels.shape}")
+    if (labels != labels).any():
+        sys.exit(f"{path} holds NaN, which equals no label; remove those rows")
     return labels
+
+
+def comparable(labels, truth):
+    """The two sets of labels, in dtypes under which equal labels compare equal."""
+    kinds = {labels.dtype.kind, truth.dtype.kind}
+    if kinds == {"S", "U"}:
+        return [np.strings.encode(x) if x.dtype.kind == "U" else x for x in (labels, truth)]
+    if kinds <= set("biufc"):
+        # 0.1 in float32 is not 0.1 in float64, so each floating dtype must hold every label.
+        floating = [x.dtype for x in (labels, truth) if x.dtype.kind in "fc"]
+        distinct = [np.unique(x) for x in (labels, truth)]
+        with warnings.catch_warnings(action="ignore"):
+            if all(x.astype(dtype).tolist() == x.tolist() for x in distinct for dtype in floating):
+                return labels, truth
+    elif labels.dtype == truth.dtype or (len(kinds) == 1 and kinds != {"V"}):
+        return labels, truth
+    sys.exit(
+        f"labels of {labels.dtype} cannot be compared with query labels of {truth.dtype}; "
+        "save both with one dtype"
+    )
 
 
 def load(options):
@@ -88,7 +112,9 @@ def load(options):
         queries = read_rows(options.queries)
         if queries.shape[1] != rows.shape[1]:
             sys.exit(f"the queries have {queries.shape[1]} columns, but the data {rows.shape[1]}")
-        truth = read_labels(options.query_labels, queries) if options.query_labels else None
+        truth = None
+        if options.query_labels:
+            labels, truth = comparable(labels, read_labels(options.query_labels, queries))
         return rows, labels, queries, truth
     if len(rows) < 2:
         sys.exit("one row cannot be split into training rows and queries; pass --queries")

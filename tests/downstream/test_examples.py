@@ -51,6 +51,64 @@ def test_nearest_neighbours_of_a_users_files(run, device):
     assert f"{device}: labels ['8999' '7']" in output
 
 
+@pytest.fixture
+def classify(run):
+    """Classify rows by themselves, which finds each one's own label."""
+
+    def classify(rows, labels, truth, device="cpu"):
+        for name, array in {"rows": rows, "labels": labels, "truth": truth}.items():
+            np.save(name, array)
+        known = ["--data", "rows.npy", "--labels", "labels.npy"]
+        asked = ["--queries", "rows.npy", "--query-labels", "truth.npy"]
+        return run("nearest_neighbours", "--device", device, *known, *asked)
+
+    return classify
+
+
+@pytest.mark.parametrize(
+    ("scale", "stored"),
+    [(1e-50, "f8"), (1e-310, "f8"), (1e300, "f8"), (1e-30, "f4"), (1e30, "f4"), (1e18, "i8")],
+)
+def test_nearest_neighbours_at_any_scale(classify, device, scale, stored):
+    rows = sample(40, 8).astype("f8")
+    rows[::2] *= scale
+    rows[1::2] *= 100
+    status, output = classify(rows.astype(stored), np.arange(40), np.arange(40), device)
+    assert status == 0
+    assert output.count("accuracy 100.00%") == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "truth"),
+    [
+        (np.array([1, 2], "u1"), np.array([1, 2], ">i8")),
+        (np.array([1, 2]), np.array([1, 2], "f4")),
+        (np.array([0.5, 2], "f4"), np.array([0.5, 2])),
+        (np.array(["cat", "bé"]), np.array([b"cat", "bé".encode()])),
+        (np.array(["cat", "dog"], "U3"), np.array(["cat", "dog"], "U9")),
+    ],
+)
+def test_nearest_neighbours_compares_labels_of_unlike_dtypes(classify, labels, truth):
+    status, output = classify(np.eye(2), labels, truth)
+    assert status == 0
+    assert output.count("accuracy 100.00%") == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "truth", "message"),
+    [
+        (np.array([1, 2]), np.array(["1", "2"]), "one dtype"),
+        (np.array([b"1", b"2"]), np.array([1.0, 2.0]), "one dtype"),
+        (np.array([0.1, 0.2], "f4"), np.array([0.1, 0.2]), "one dtype"),
+        (np.array([2**53 + 1, 0]), np.array([2.0**53, 0]), "one dtype"),
+        (np.zeros(2, "i4,i4"), np.zeros(2, "i4,i4,i4"), "one dtype"),
+        (np.array([1.0, 2.0]), np.array([1.0, np.nan]), "NaN"),
+    ],
+)
+def test_nearest_neighbours_refuses_labels_it_cannot_compare(classify, labels, truth, message):
+    assert message in classify(np.eye(2), labels, truth)[0]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
