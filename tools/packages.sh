@@ -8,11 +8,33 @@ cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
 local_oclgrind=build/oclgrind
+local_rusticl=build/rusticl
 
 have() { command -v "$1" >/dev/null; }
 on_arm() { [ "$(uname -m)" = aarch64 ]; }
 compiles() { echo '#include <pthread.h>' | "$@" -E - >/dev/null 2>&1; }
 apt_offers() { apt-cache policy "$1" 2>/dev/null | grep 'Candidate: [0-9]' >/dev/null; }
+# Debian 12 has an early rusticl, so there Debian 13's is unpacked. Its libclc and clang's headers
+# must be where the system would have them, and Debian 12 packages only the headers.
+borrows_rusticl() { grep -qsx VERSION_CODENAME=bookworm /etc/os-release; }
+
+has_rusticl() {
+    local root=
+    ! borrows_rusticl || root=$local_rusticl
+    [ -e $root/etc/OpenCL/vendors/rusticl.icd ] && [ -e /usr/lib/clc/spirv64-mesa3d-.spv ] &&
+        { [ -z "$root" ] || [ -e /usr/lib/llvm-19/lib/clang/19/include/opencl-c-base.h ]; }
+}
+
+unpack_rusticl() {
+    if [ ! -d $local_rusticl ]; then
+        rm -rf $local_rusticl.partial
+        tools/unpack-debs.sh --release trixie $local_rusticl.partial mesa-opencl-icd libc6 &&
+            mv $local_rusticl.partial $local_rusticl || return
+    fi
+    [ ! -e /usr/lib/clc/spirv64-mesa3d-.spv ] || return 0
+    local copy=(install -Dm644 -t /usr/lib/clc $local_rusticl/usr/lib/clc/spirv*.spv)
+    if [ "$(id -u)" = 0 ]; then "${copy[@]}"; else echo "For rusticl, run: sudo ${copy[*]}"; fi
+}
 
 is_met() {
     case $1 in
@@ -23,6 +45,7 @@ is_met() {
     emulator) on_arm || { have qemu-aarch64-static && have apt-get; } ;;
     opencl) [ -e /etc/OpenCL/vendors/pocl.icd ] ;;
     oclgrind) have oclgrind || [ -x $local_oclgrind/usr/bin/oclgrind ] ;;
+    rusticl) has_rusticl ;;
     llvm) have llvm-mca-19 ;;
     *) have "$1" ;;
     esac
@@ -36,6 +59,7 @@ packages_for() {
     emulator) echo qemu-user-static ;;
     opencl) echo pocl-opencl-icd ;;
     oclgrind) ! apt_offers oclgrind || echo oclgrind ;;
+    rusticl) borrows_rusticl && echo libclang-common-19-dev || echo mesa-opencl-icd ;;
     llvm) echo llvm-19 ;;
     *) echo "$1" ;;
     esac
@@ -58,6 +82,9 @@ if [ -n "$(unmet "$@")" ] && have apt-get; then
     # Debian 13 has no Oclgrind, but runs the one from Debian 12.
     if [[ " $* " = *" oclgrind "* ]] && ! is_met oclgrind && ! apt_offers oclgrind; then
         tools/unpack-debs.sh --release bookworm $local_oclgrind oclgrind >&2 || true
+    fi
+    if [[ " $* " = *" rusticl "* ]] && ! is_met rusticl && borrows_rusticl; then
+        unpack_rusticl >&2 || true
     fi
 fi
 
