@@ -50,6 +50,11 @@ def test_expressions(run, shape):
     assert_allclose(run(xp.exp, a), np.exp(a.astype("f8")), rtol=3 * EPS)
 
 
+def test_the_next_number_after_a_zero_has_the_other_zeros_sign(run):
+    zeros = np.array([0.0, -0.0], "f4")
+    assert_array_equal(np.signbit(run(xp.nextafter, zeros, -zeros)), [True, False])
+
+
 def test_complex_and_special_functions(run):
     z, a = random(LARGE, "c8"), random(LARGE, "f4")
     assert_allclose(run(xp.sqrt, z), np.sqrt(z.astype("c16")), rtol=4 * EPS)

@@ -45,7 +45,9 @@ INLINE T FN(hypot)(T x, T y) { return hypot(x, y); }
 
 // PoCL's stops one ulp short of 1, even at infinity.
 INLINE T FN(tanh)(T x) { return fabs(x) > 20 ? copysign((T)1, x) : tanh(x); }
-INLINE T FN(nextafter)(T x, T y) { return nextafter(x, y); }
+
+// Between zeros, rusticl's keeps the sign of x.
+INLINE T FN(nextafter)(T x, T y) { return x == y ? y : nextafter(x, y); }
 
 // The exponent is seldom known at compile time, and squares are common.
 INLINE T FN(pow)(T x, T y) { return y == 2 ? x * x : pow(x, y); }
