@@ -140,7 +140,7 @@ def _list_devices(left_out: list[tuple[str, str]]) -> list[tuple[Any, DeviceInfo
         except Exception as error:
             reason = f"the driver failed ({_brief(error)}): {remedies.for_no_device(name)}"
             left_out.append((name, reason))
-    if platforms and not any(info.is_gpu for _, info in candidates):
+    if platforms and not any(device.type & cl.device_type.GPU for device, _ in candidates):
         said = " ".join(reason for _, reason in left_out)
         if unsaid := [remedy for remedy in remedies.for_missing_gpu() if remedy not in said]:
             left_out.append(("GPU", f"no driver lists it: {'; '.join(unsaid)}"))
