@@ -3,7 +3,7 @@
 // Mesa's compiler does not count the copying of a structure as reading it, so it drops a store to a
 // field that is stored again with only copies between. That happens to `S s = {a, b}; return s;`
 // once a loop around it is unrolled. In a loop of constant length, never build a structure afresh:
-// copy one that was built outside, or change one whose fields are each read before they are written.
+// copy one that was built outside, or change one, reading each field before writing it.
 
 // Some compilers print these despite -w. Unrolling is a hint, and macros make constant operands.
 #pragma clang diagnostic ignored "-Wpass-failed"
