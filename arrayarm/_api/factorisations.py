@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .._core.array import Array
+from .._core.dispatch import remembered
 from . import arguments, primitives
 from .arguments import cast, floating
 from .creation import eye
@@ -60,6 +61,7 @@ def _adjoint(x: Array) -> Array:
     return conj(x).mT if x.dtype.kind == "c" else x.mT
 
 
+@remembered(1)
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """The lower or upper Cholesky factor, computed from that triangle of `x`."""
     x = matrices("cholesky", x, square=True)
@@ -68,20 +70,22 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     return primitives.cholesky(x)
 
 
+@remembered(2)
 def solve(x1: Array, x2: Array, /) -> Array:
     """The `x` for which `x1 @ x == x2`, where `x2` is a vector or a stack of matrices."""
     a, b = as_arrays(x1, x2)
     require_matrices("solve", a, square=True)
     if b.ndim == 0 or b.shape[-2 if b.ndim > 1 else 0] != a.shape[-1]:
         raise ValueError(f"a right side of shape {b.shape} does not fit shape {a.shape}")
-    sides = b[:, None] if b.ndim == 1 else b
     dtype = arguments.floating_dtype(a)
     if b.dtype is not dtype:
         dtype = arguments.promote(a.device, dtype, b.dtype)
-    if a.ndim > 2 or b.ndim > 2:
-        stack = arguments.broadcast_together((a.shape[:-2], sides.shape[:-2]))
-        primitives.require_room(stack + sides.shape[-2:], dtype, a.device)
-        a, sides = (broadcast_to(cast(x, dtype), stack + x.shape[-2:]) for x in (a, sides))
+    if a.ndim == 2 and b.ndim <= 2:
+        return primitives.solve(a, b, dtype)
+    sides = b[:, None] if b.ndim == 1 else b
+    stack = arguments.broadcast_together((a.shape[:-2], sides.shape[:-2]))
+    primitives.require_room(stack + sides.shape[-2:], dtype, a.device)
+    a, sides = (broadcast_to(cast(x, dtype), stack + x.shape[-2:]) for x in (a, sides))
     solution = primitives.solve(a, sides, dtype)
     return solution[..., 0] if b.ndim == 1 else solution
 
@@ -92,6 +96,7 @@ def inv(x: Array, /) -> Array:
     return solve(x, eye(x.shape[-1], dtype=x.dtype, device=x.device))
 
 
+@remembered(1)
 def det(x: Array, /) -> Array:
     """The determinant."""
     x = matrices("det", x, square=True)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .._core import dtypes
 from .._core.array import Array
+from .._core.dispatch import remembered
 from .._core.dtypes import DType
 from .._core.protocol import Norm
 from . import arguments, primitives
@@ -71,6 +72,7 @@ def ifft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "bac
     return _transform(x, n, axis, norm, inverse=True)
 
 
+@remembered(1)
 def rfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The `n // 2 + 1` terms of non-negative frequency in the transform of real input."""
     x = floating(as_array(x))
@@ -79,7 +81,8 @@ def rfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "bac
     axis = as_axis(axis, x.ndim)
     length = _length(n, x.shape[axis])
     arguments.require_choice("norm", norm, _NORMS)
-    x = _resized(x, axis, length)
+    if n is not None or not x.size:  # as a view, since the outcome depends on the length
+        x = _resized(x[...], axis, length)
     if (spectrum := primitives.rfft(x, axis, norm)) is not None:
         return spectrum
     return +fft(x, axis=axis, norm=norm)[along(axis, slice(length // 2 + 1))]

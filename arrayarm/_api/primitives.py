@@ -220,15 +220,15 @@ def irfft(x: Array, length: int, axis: int, norm: Norm) -> Array | None:
 
 
 def cholesky(x: Array) -> Array:
-    return along.Allocating(x._backend.cholesky, x.dtype)(x)
+    return along.OnSquares(x._backend.cholesky, x.dtype)(x)
 
 
 def solve(a: Array, b: Array, dtype: DType) -> Array:
-    return along.Allocating(a._backend.solve, dtype)(a, b)
+    return along.OnSquares(a._backend.solve, dtype)(a, b)
 
 
 def det(x: Array) -> Array:
-    return along.Allocating(x._backend.det, x.dtype)(x)
+    return along.OnSquares(x._backend.det, x.dtype)(x)
 
 
 def svdvals(x: Array) -> Array:

@@ -38,3 +38,6 @@ class Allocating(Primitive[_Result]):
         dtype: DType,
         *constants: object,
     ) -> None: ...
+
+class OnSquares(Primitive[Array]):
+    def __init__(self, method: Callable[..., View], dtype: DType) -> None: ...

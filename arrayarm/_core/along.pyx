@@ -168,7 +168,6 @@ cdef class Kernel(Primitive):
         return result
 
 
-@cython.final
 cdef class Allocating(Primitive):
     """A method of a backend that makes its own results, and returns a view or a tuple of them.
 
@@ -190,3 +189,29 @@ cdef class Allocating(Primitive):
         if type(made) is tuple:
             return tuple([view and (<View?>view).on(backend) for view in made])
         return made and (<View?>made).on(backend)
+
+
+@cython.final
+cdef class OnSquares(Allocating):
+    """As `Allocating`, for a stack of square matrices, and perhaps right sides for each of them.
+
+    The right side of a single matrix may be a vector. The method then sees it as a column.
+    """
+
+    cdef object run(self, PyObject **operands, Py_ssize_t count):
+        cdef Descriptor a = <Descriptor>operands[0], b = <Descriptor>operands[count - 1], column
+        cdef PyObject *with_column[2]
+        cdef int axis
+        if a.lengths[a.rank - 1] != a.lengths[a.rank - 2]:
+            return None
+        if b.rank == 1:
+            column = with_axis(b, 1)
+            with_column[0], with_column[1] = operands[0], <PyObject *>column
+            column = self.run(with_column, 2)
+            return None if column is None else stack_of(column, 1)
+        if a.rank != b.rank:
+            return None
+        for axis in range(a.rank - 1):
+            if a.lengths[axis] != b.lengths[axis]:
+                return None
+        return Allocating.run(self, operands, count)

@@ -11,6 +11,7 @@ from cpython.buffer cimport (
     PyBUF_WRITABLE,
     PyBuffer_IsContiguous,
 )
+from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.type cimport PyType_Modified
@@ -30,7 +31,19 @@ from .descriptor cimport (
 from .elementwise cimport copy_element
 from .fusion cimport begin_write, copy_as, make_ready, read_element, settle
 from .host cimport dtype_of, host_view, to_element, to_index, to_number
-from .native cimport aa_element, aa_kinds, aa_sizes
+from .native cimport AA_BOOL, AA_FLOAT64, aa_element, aa_kinds, aa_sizes
+from .scalars cimport (
+    ADD,
+    DIVIDE,
+    EQUAL,
+    LESS,
+    LESS_EQUAL,
+    MULTIPLY,
+    NOT_EQUAL,
+    SUBTRACT,
+    combine,
+    update,
+)
 from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, transposed
 
 from . import dtypes
@@ -94,6 +107,17 @@ cdef inline void move_element(void *target, const void *source, int code) noexce
         memcpy(target, source, aa_sizes[code])
 
 
+cdef inline bint read_value(Descriptor x, object value, aa_element *element) noexcept:
+    """A number, or a 0-d cpu array that holds its value itself, if it needs no rule to suit `x`."""
+    if type(value) is float and x.code == AA_FLOAT64:
+        element.doubles[0] = PyFloat_AS_DOUBLE(value)
+        return True
+    if not is_array(<PyObject *>value):
+        return to_element(<PyObject *>value, x.code, element)
+    move_element(element, &(<Descriptor>value).value, x.code)
+    return (<Descriptor>value).storage is None and (<Descriptor>value).code == x.code
+
+
 cdef Descriptor as_value(Descriptor x, object value):
     """A number or an array with the dtype and device of `x`; None if it needs the rules."""
     cdef Descriptor element
@@ -106,6 +130,8 @@ cdef Descriptor as_value(Descriptor x, object value):
 
 cdef object only_number(Descriptor x):
     cdef aa_element element
+    if x.storage is None:
+        return to_number(&x.value, x.code)
     read_element(x, &element)
     return to_number(&element, x.code)
 
@@ -198,13 +224,13 @@ cdef class Array(Descriptor):
 
     def __setitem__(self, key, value):
         cdef Descriptor target, source
+        cdef aa_element element
         cdef Py_ssize_t offset
         cdef int found
         if find_element(self, key, &offset) and not self.storage.reader_count:
-            source = as_value(self, value)
-            if source is not None and not source.rank and not is_pending(source):
+            if read_value(self, value, &element):
                 begin_write(self)
-                move_element(address(self) + offset, address(source), self.code)
+                move_element(address(self) + offset, &element, self.code)
                 return
         target = index_by(self, key, &found)
         if target is not None:
@@ -227,6 +253,8 @@ cdef class Array(Descriptor):
             raise ValueError(
                 f"an array of shape {self.shape} has no truth value: use any(x) or all(x)"
             )
+        if self.storage is None and self.code == AA_BOOL:
+            return self.value.bytes[0] != 0
         return bool(only_number(self))
 
     def __int__(self):
@@ -306,58 +334,72 @@ cdef class Array(Descriptor):
         return call.invert(self)
 
     def __eq__(self, other):
-        return call.eq(self, other)
+        result = combine(EQUAL, self, self, other)
+        return call.eq(self, other) if result is None else result
 
     def __ne__(self, other):
-        return call.ne(self, other)
+        result = combine(NOT_EQUAL, self, self, other)
+        return call.ne(self, other) if result is None else result
 
     def __lt__(self, other):
-        return call.lt(self, other)
+        result = combine(LESS, self, self, other)
+        return call.lt(self, other) if result is None else result
 
     def __le__(self, other):
-        return call.le(self, other)
+        result = combine(LESS_EQUAL, self, self, other)
+        return call.le(self, other) if result is None else result
 
     def __gt__(self, other):
-        return call.gt(self, other)
+        result = combine(LESS, self, other, self)
+        return call.gt(self, other) if result is None else result
 
     def __ge__(self, other):
-        return call.ge(self, other)
+        result = combine(LESS_EQUAL, self, other, self)
+        return call.ge(self, other) if result is None else result
 
     def __add__(self, other):
-        return call.add(self, other)
+        result = combine(ADD, self, self, other)
+        return call.add(self, other) if result is None else result
 
     def __radd__(self, other):
-        return call.add(other, self)
+        result = combine(ADD, self, other, self)
+        return call.add(other, self) if result is None else result
 
     def __iadd__(self, other):
-        return call.iadd(self, other)
+        return self if update(ADD, self, other) else call.iadd(self, other)
 
     def __sub__(self, other):
-        return call.sub(self, other)
+        result = combine(SUBTRACT, self, self, other)
+        return call.sub(self, other) if result is None else result
 
     def __rsub__(self, other):
-        return call.sub(other, self)
+        result = combine(SUBTRACT, self, other, self)
+        return call.sub(other, self) if result is None else result
 
     def __isub__(self, other):
-        return call.isub(self, other)
+        return self if update(SUBTRACT, self, other) else call.isub(self, other)
 
     def __mul__(self, other):
-        return call.mul(self, other)
+        result = combine(MULTIPLY, self, self, other)
+        return call.mul(self, other) if result is None else result
 
     def __rmul__(self, other):
-        return call.mul(other, self)
+        result = combine(MULTIPLY, self, other, self)
+        return call.mul(other, self) if result is None else result
 
     def __imul__(self, other):
-        return call.imul(self, other)
+        return self if update(MULTIPLY, self, other) else call.imul(self, other)
 
     def __truediv__(self, other):
-        return call.truediv(self, other)
+        result = combine(DIVIDE, self, self, other)
+        return call.truediv(self, other) if result is None else result
 
     def __rtruediv__(self, other):
-        return call.truediv(other, self)
+        result = combine(DIVIDE, self, other, self)
+        return call.truediv(other, self) if result is None else result
 
     def __itruediv__(self, other):
-        return call.itruediv(self, other)
+        return self if update(DIVIDE, self, other) else call.itruediv(self, other)
 
     def __floordiv__(self, other):
         return call.floordiv(self, other)

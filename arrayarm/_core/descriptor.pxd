@@ -4,6 +4,13 @@ from libc.stdint cimport int64_t
 
 from .native cimport Operation, Program, Ring, aa_element, aa_instruction, aa_sizes
 
+
+cdef extern from *:
+    """
+    #define weak_references(x) (*(PyObject **)((char *)(x) + Py_TYPE(x)->tp_weaklistoffset))
+    """
+    PyObject *weak_references(PyObject *value)
+
 cdef enum:
     INLINE_AXES = 4
 

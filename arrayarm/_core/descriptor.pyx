@@ -5,8 +5,8 @@ Nothing here runs Python code in a deallocator, and no object takes part in garb
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyObject, PyTypeObject, newfunc
-from cpython.ref cimport Py_XDECREF
+from cpython.object cimport PyObject, PyTypeObject, destructor, newfunc
+from cpython.ref cimport Py_DECREF, Py_XDECREF
 from libc.stdint cimport int64_t, uintptr_t
 from libc.string cimport memcpy
 
@@ -28,14 +28,21 @@ from . import dtypes, errors
 cdef extern from "Python.h":
     int PyTraceMalloc_Track(unsigned int domain, uintptr_t address, size_t size)
     int PyTraceMalloc_Untrack(unsigned int domain, uintptr_t address)
+    void PyObject_ClearWeakRefs(PyObject *dying)
+    void Py_SET_REFCNT(PyObject *value, Py_ssize_t count)
 
 cdef enum:
+    MAX_SPARES = 128
     TRACE_DOMAIN = 0x617272
     TRACED_FROM_BYTES = 4096
 
 cdef PyTypeObject *array_type = NULL
 cdef newfunc new_instance = NULL
 cdef size_t backends_made = 0
+
+# Arrays that have died, kept whole: making and freeing an object is half the cost of a view.
+cdef PyObject *spares[MAX_SPARES]
+cdef int spare_count = 0
 
 # Both are oldest first. An orphan is memory that only pending work keeps alive.
 cdef Ring all_pending
@@ -149,17 +156,33 @@ cdef class Storage:
 
 
 @cython.no_gc
-@cython.freelist(128)
 cdef class Descriptor:
     """A strided view of a storage. The offset and strides count elements."""
 
-    def __dealloc__(self):
-        if self.lengths != self.axes:
-            PyMem_Free(self.lengths)
-        if self.storage is not None:
-            self.storage.views -= 1
-            if self.storage.reader_count:
-                note_if_orphaned(self.storage)
+
+cdef inline void let_go(Descriptor x) noexcept:
+    if x.lengths != x.axes:
+        PyMem_Free(x.lengths)
+    if x.storage is not None:
+        x.storage.views -= 1
+        if x.storage.reader_count:
+            note_if_orphaned(x.storage)
+        x.storage = None
+
+
+cdef void recycle(PyObject *dying) noexcept:
+    """The deallocator of arrays."""
+    global spare_count
+    if weak_references(dying):
+        PyObject_ClearWeakRefs(dying)
+    Py_SET_REFCNT(dying, 1)
+    let_go(<Descriptor>dying)
+    if spare_count < MAX_SPARES:
+        spares[spare_count] = dying
+        spare_count += 1
+    else:
+        Py_SET_REFCNT(dying, 0)
+        (<PyTypeObject *>Descriptor).tp_dealloc(dying)
 
 
 cdef void note_if_orphaned(Storage storage) noexcept:
@@ -182,12 +205,20 @@ cdef void adopt_array_type(PyTypeObject *kind) noexcept:
     """Make every descriptor an instance of the public type, which nothing else may create."""
     global array_type, new_instance
     array_type, new_instance = kind, kind.tp_new
-    kind.tp_new = <newfunc>refuse_instance
+    kind.tp_new, kind.tp_dealloc = <newfunc>refuse_instance, <destructor>recycle
 
 
 cdef Descriptor blank(Backend backend, int code, int rank):
     """A descriptor whose axes and count are still to be set."""
-    cdef Descriptor x = <Descriptor>new_instance(<type>array_type, <PyObject *>(), NULL)
+    global spare_count
+    cdef Descriptor x
+    if spare_count:
+        spare_count -= 1
+        x = <Descriptor>spares[spare_count]
+        Py_DECREF(x)
+        x.offset = 0
+    else:
+        x = <Descriptor>new_instance(<type>array_type, <PyObject *>(), NULL)
     x._backend, x.code, x.rank, x.count, x.writable = backend, code, rank, 1, True
     if rank <= INLINE_AXES:
         x.lengths = x.axes

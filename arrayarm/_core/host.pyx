@@ -20,6 +20,7 @@ from .descriptor cimport (
     nbytes_of,
     new_storage,
     set_storage,
+    weak_references,
 )
 from .native cimport (
     AA_DTYPES,
@@ -40,12 +41,6 @@ cdef extern from "numpy/arrayobject.h":
         type kind, np.dtype dtype, int rank, np.npy_intp *shape, np.npy_intp *strides,
         void *data, int flags, PyObject *template
     )
-    PyObject *weak_references "AA_WEAK_REFERENCES" (PyObject *array)
-
-cdef extern from *:
-    """
-    #define AA_WEAK_REFERENCES(x) (*(PyObject **)((char *)(x) + Py_TYPE(x)->tp_weaklistoffset))
-    """
 
 np.import_array()
 
@@ -174,6 +169,10 @@ cdef bint to_index(PyObject *value, Py_ssize_t *index) noexcept:
     """Read an integer of Python's or NumPy's, or a 0-d integer array on the cpu. Not a bool."""
     cdef Number number
     cdef PyObject *kind = <PyObject *>value.ob_type
+    cdef int overflow
+    if kind == <PyObject *>int:
+        index[0] = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
+        return not overflow
     if is_array(value):
         x = <Descriptor>value
         if x.rank or not x._backend.is_host or is_pending(x) or aa_kinds[x.code] == c"b":

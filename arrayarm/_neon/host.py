@@ -50,6 +50,19 @@ def _finite(x: View) -> HostArray:
     return x.host
 
 
+def _without_unsolvable(matrices: HostArray) -> tuple[HostArray, HostArray | None]:
+    """Zero the Hermitian matrices that hold NaN or infinity, and say which they were.
+
+    LAPACK would answer some of them with finite values.
+    """
+    if np.isfinite(matrices).all():
+        return matrices, None
+    read = np.tril(matrices, -1) + np.triu(np.tril(matrices.real))
+    unsolvable = np.asarray(~np.isfinite(read).all(axis=(-2, -1)))
+    read[unsolvable] = 0
+    return read, unsolvable
+
+
 class NumPyPrimitives(Ordering):
     def adopt(self, result: Any) -> View:
         """The view of an array or a scalar that NumPy has made."""
@@ -130,10 +143,13 @@ class NumPyPrimitives(Ordering):
 
     @by_numpy
     def eigh(self, x: View, vectors: bool) -> tuple[View, View | None]:
-        if not vectors:
-            return self.adopt(np.linalg.eigvalsh(x.host)), None
-        values, columns = np.linalg.eigh(x.host)
-        return self.adopt(values), self.adopt(columns)
+        results: Sequence[HostArray]
+        matrices, unsolvable = _without_unsolvable(x.host)
+        results = np.linalg.eigh(matrices) if vectors else (np.linalg.eigvalsh(matrices),)
+        if unsolvable is not None:
+            for result in results:
+                result[unsolvable] = np.nan
+        return self.adopt(results[0]), self.adopt(results[1]) if vectors else None
 
     @by_numpy
     def svd(self, x: View, full_matrices: bool) -> tuple[View, View, View]:

@@ -195,15 +195,11 @@ cdef class Kernels(Backend):
 
     def use_ufunc(self, op, np.dtype dtype, np.dtype result, np.ufunc ufunc):
         """Let programs call the ufunc's inner loop for `op`. False if it has none to show."""
-        cdef const char *types
-        cdef int i, k
+        cdef int i
         self.load()
-        for i in range(ufunc.ntypes if ufunc.functions else 0):
-            types = ufunc.types + i * ufunc.nargs
-            k = 0
-            while k < ufunc.nin and types[k] == dtype.type_num:
-                k += 1
-            if k == ufunc.nin and types[k] == result.type_num and ufunc.functions[i]:
+        wanted = f"{(<object>dtype).char * ufunc.nin}->{(<object>result).char}"
+        for i, types in enumerate((<object>ufunc).types if ufunc.functions else ()):
+            if types == wanted and ufunc.functions[i] != NULL:
                 self.library.use_loop(
                     STEP_CODES[op.name], code_of(dtype), <void *>ufunc.functions[i],
                     ufunc.data[i] if ufunc.data else NULL,

@@ -77,12 +77,12 @@ def test_deviations_at_the_ends_of_the_range(opencl, dtype):
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 @pytest.mark.parametrize("n", [1, 2, 3, 8, 40])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_eigh_gives_nan_for_each_matrix_that_is_not_finite(opencl, dtype, n, bad):
+def test_eigh_gives_nan_for_each_matrix_that_is_not_finite(device, dtype, n, bad):
     clean = residuals.hermitian((4, n, n), dtype)
     a = clean.copy()
     a[0, 0, 0] = a[2, -1, 0] = bad
     a[1][np.triu_indices(n, 1)] = bad  # never read
-    x = xp.asarray(a, device=opencl)
+    x = xp.asarray(a, device=device)
     results = (*xp.linalg.eigh(x), xp.linalg.eigvalsh(x))
     values, vectors, alone = hosts = [np.from_dlpack(part, device="cpu") for part in results]
     assert all(np.isnan(part[::2]).all() for part in hosts)

@@ -88,7 +88,19 @@ void aa_expand(struct aa_line to, const char *mask, int64_t count, size_t size, 
 }
 
 void aa_list_true(const char *mask, int64_t length, int64_t count, int64_t *positions) {
-    for (int64_t i = 0, found = 0; found < count && i < length; i++) {
+    enum { BLOCK = 8 };
+    int64_t i = 0, found = 0;
+    for (; found + BLOCK <= count && i + BLOCK <= length; i += BLOCK) {
+        uint64_t flags;
+        memcpy(&flags, mask + i, BLOCK);
+        if (!flags) continue;
+#pragma GCC unroll 8
+        for (int k = 0; k < BLOCK; k++) {
+            positions[found] = i + k;
+            found += mask[i + k] != 0;
+        }
+    }
+    for (; found < count && i < length; i++) {
         positions[found] = i;
         found += mask[i] != 0;
     }

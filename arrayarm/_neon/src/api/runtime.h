@@ -11,7 +11,7 @@ struct aa_thresholds {
     int64_t work_per_thread;  /* elements, times their cost, that repay waking a thread */
     int64_t min_item;         /* the least work that a thread claims at a time */
     int64_t stream_bytes;     /* an output this large is written around the caches */
-    int64_t flat_up_to;       /* adjacent elements that are reduced to one without a plan */
+    int64_t flat_up_to;       /* adjacent elements that are reduced or copied without a plan */
     int64_t reduce_tile_bytes;
     int64_t min_chunk;        /* elements in a chunk of a reduction, */
     int64_t min_chunk_length; /* and for each of its outputs */

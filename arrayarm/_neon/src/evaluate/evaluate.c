@@ -1,7 +1,13 @@
 /* Runs an elementwise program into an array, on the pool. */
+#include "api/runtime.h"
 #include "machine.h"
 #include "pool.h"
 #include "steps.h"
+
+enum {
+    NO_INPUT = -1,
+    COPY_SHARE = 128, /* of `flat_up_to`: so few elements lie within the L1 cache in any order */
+};
 
 struct job {
     struct program program;
@@ -66,6 +72,52 @@ static int run(const struct aa_program *code, char *const *inputs, char *output,
     return 0;
 }
 
+static int64_t count_elements(const struct aa_program *code) {
+    int64_t count = 1;
+    for (int i = 0; i < code->loop_count; i++) count *= code->loops[i].length;
+    return count;
+}
+
+/* A small copy is one tile, and needs no plan. A source with no `input` is one value. */
+static bool copy_unplanned(const struct aa_program *code, int input, int size, const char *source,
+                           char *output) {
+    int padding = AA_TILE_AXES - code->loop_count;
+    if (padding < 0 || count_elements(code) > aa_thresholds.flat_up_to / COPY_SHARE) return false;
+    ptrdiff_t source_strides[AA_TILE_AXES] = {0}, target_strides[AA_TILE_AXES] = {0};
+    int extents[AA_TILE_AXES];
+    for (int i = 0; i < padding; i++) extents[i] = 1;
+    for (int i = 0; i < code->loop_count; i++) {
+        extents[padding + i] = (int)code->loops[i].length;
+        source_strides[padding + i] = input == NO_INPUT ? 0 : code->loops[i].strides[input] * size;
+        target_strides[padding + i] = code->loops[i].strides[AA_OUTPUT] * size;
+    }
+    AA_SELECT(aa_tile_kernels)->copy(output, target_strides, source, source_strides, extents, size);
+    return true;
+}
+
+/* Nor does one operation on adjacent elements, where it is too small to share among threads. */
+static bool apply_unplanned(const struct aa_program *code, char *const *inputs, char *output) {
+    struct aa_instruction last = code->steps[code->step_count - 1];
+    const struct aa_loop *loop = &code->loops[0];
+    if (code->loop_count != 1 || loop->strides[AA_OUTPUT] != 1) return false;
+    if (loop->length >= 2 * aa_thresholds.work_per_thread / (aa_step_cost(last) + 2)) return false;
+    char *operands[3];
+    int repeated = 0;
+    for (int k = 0; k < aa_arities[last.operation]; k++) {
+        struct aa_instruction operand = code->steps[last.args[k]];
+        if (operand.operation == AA_OP_CONSTANT) {
+            operands[k] = (char *)code->constants[operand.args[0]].bytes;
+            repeated |= 1 << k;
+        } else if (operand.operation == AA_OP_INPUT && loop->strides[operand.args[0]] == 1) {
+            operands[k] = inputs[operand.args[0]];
+        } else {
+            return false;
+        }
+    }
+    aa_apply(last, loop->length, operands, repeated, output);
+    return true;
+}
+
 static int fill(const struct aa_program *code, struct aa_instruction constant, char *output) {
     union aa_element value = code->constants[constant.args[0]];
     int size = size_of(constant.dtype);
@@ -73,6 +125,7 @@ static int fill(const struct aa_program *code, struct aa_instruction constant, c
         aa_fill(output, code->loops[0].length * size, value.bytes, size);
         return 0;
     }
+    if (copy_unplanned(code, NO_INPUT, size, value.bytes, output)) return 0;
     /* Otherwise it is a copy from an input that never moves. */
     struct aa_program copy;
     copy.step_count = copy.input_count = 1;
@@ -89,5 +142,9 @@ static int fill(const struct aa_program *code, struct aa_instruction constant, c
 int aa_evaluate(const struct aa_program *code, char *const *inputs, char *output, bool in_place) {
     struct aa_instruction last = code->steps[code->step_count - 1];
     if (last.operation == AA_OP_CONSTANT) return fill(code, last, output);
-    return run(code, inputs, output, in_place);
+    bool is_done = last.operation == AA_OP_INPUT
+                       ? copy_unplanned(code, last.args[0], size_of(last.dtype),
+                                        inputs[last.args[0]], output)
+                       : apply_unplanned(code, inputs, output);
+    return is_done ? 0 : run(code, inputs, output, in_place);
 }

@@ -16,7 +16,7 @@ enum {
 struct job {
     char *output;
     size_t bytes, item_bytes;
-    char pattern[16];
+    uint64_t pattern[2];
     bool streaming;
 };
 
@@ -25,15 +25,30 @@ static void fill_item(void *context, int64_t item, int worker) {
     const struct job *job = context;
     size_t start = item * job->item_bytes, left = job->bytes - start;
     AA_SELECT(aa_tile_kernels)
-        ->fill(job->output + start, left < job->item_bytes ? left : job->item_bytes, job->pattern,
-               job->streaming);
+        ->fill(job->output + start, left < job->item_bytes ? left : job->item_bytes,
+               (const char *)job->pattern, job->streaming);
+}
+
+static uint64_t repeated_word(const char *value, size_t bytes) {
+    uint64_t word = 0;
+    if (bytes >= sizeof word) {
+        memcpy(&word, value, sizeof word);
+        return word;
+    }
+    for (size_t i = 0; i < sizeof word; i++)
+        word |= (uint64_t)(uint8_t)value[i & (bytes - 1)] << 8 * i;
+    return word;
 }
 
 void aa_fill(char *output, size_t bytes, const char *value, size_t value_bytes) {
     struct job job = {.output = output, .bytes = bytes, .item_bytes = bytes};
-    for (size_t i = 0; i < sizeof job.pattern; i++) job.pattern[i] = value[i & (value_bytes - 1)];
+    uint64_t low = repeated_word(value, value_bytes);
+    uint64_t high = value_bytes == sizeof job.pattern ? repeated_word(value + 8, 8) : low;
+    job.pattern[0] = low;
+    job.pattern[1] = high;
     if (bytes < PARALLEL_FROM_BYTES) {
-        fill_item(&job, 0, 0);
+        if (low | high) fill_item(&job, 0, 0);
+        else memset(output, 0, bytes);
         return;
     }
     job.item_bytes = bytes < LARGE_FROM_BYTES ? SMALL_ITEM_BYTES : LARGE_ITEM_BYTES;

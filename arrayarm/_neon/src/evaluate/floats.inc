@@ -4,6 +4,18 @@
 #define EACH_VECTOR(expression) \
     EACH_GROUP(T) for (int i = 0; i < AA_GROUP; i += LANES) V(store)((T *)rest.out + i, expression)
 
+#ifdef VECTOR_PACKS_FLAGS
+#define COMPARE(operator)                                                                      \
+    EACH_GROUP(uint8_t) {                                                                      \
+        vbytes masks[AA_GROUP / LANES];                                                        \
+        _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += LANES) masks[i / LANES] =   \
+            (vbytes)(V(load)(&ARG(T, 0)) operator V(load)(&ARG(T, 1)));                        \
+        V(store_flags)((uint8_t *)rest.out, masks);                                            \
+    }
+#else
+#define COMPARE(operator) EACH(uint8_t, ARG(T, 0) operator ARG(T, 1))
+#endif
+
 static bool V(test)(int operation, const struct call *call);
 
 static bool V(operate)(int operation, const struct call *call) {
@@ -51,12 +63,11 @@ static void V(half_power)(const struct call *call) {
 
 static bool V(test)(int operation, const struct call *call) {
 #define A ARG(T, 0)
-#define B ARG(T, 1)
     switch (operation) {
-    case AA_OP_EQUAL: EACH(uint8_t, A == B); break;
-    case AA_OP_NOT_EQUAL: EACH(uint8_t, A != B); break;
-    case AA_OP_LESS: EACH(uint8_t, A < B); break;
-    case AA_OP_LESS_EQUAL: EACH(uint8_t, A <= B); break;
+    case AA_OP_EQUAL: COMPARE(==); break;
+    case AA_OP_NOT_EQUAL: COMPARE(!=); break;
+    case AA_OP_LESS: COMPARE(<); break;
+    case AA_OP_LESS_EQUAL: COMPARE(<=); break;
     case AA_OP_ISNAN: EACH(uint8_t, A != A); break;
     case AA_OP_ISINF: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) == (T)INFINITY); break;
     case AA_OP_ISFINITE: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) < (T)INFINITY); break;
@@ -65,7 +76,6 @@ static bool V(test)(int operation, const struct call *call) {
     }
     return true;
 #undef A
-#undef B
 }
 
 AA_INLINE void V(divide_row)(const T *row, int count, const T *norms, bool each, VEC eps, T *out) {

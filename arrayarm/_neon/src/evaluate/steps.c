@@ -66,7 +66,6 @@ static void copy_or_fill(int size, int64_t count, const char *source, bool repea
 
 void aa_apply(struct aa_instruction step, int64_t count, char *const *operands, int repeated,
               char *output) {
-    if (count == 1 && aa_apply_to_one(step, operands, output)) return;
     int size = size_of(step.dtype), arity = aa_arities[step.operation], sizes[3];
     if (step.operation == AA_OP_CAST && step.operand_dtype == step.dtype) {
         copy_or_fill(size, count, operands[0], repeated, output);

@@ -12,9 +12,8 @@ void aa_run_step(const struct kernels *kernels, struct aa_instruction step, cons
 void aa_apply(struct aa_instruction step, int64_t count, char *const *operands, int repeated,
               char *output);
 
-/* scalar.c: the inner loops that are our own, or NULL; and the commonest steps on one element. */
+/* scalar.c: the inner loops that are our own, or NULL. */
 aa_inner_loop *aa_own_loop(int operation, int dtype);
-bool aa_apply_to_one(struct aa_instruction step, char *const *operands, char *output);
 
 /* fill.c: repeats a value of 1, 2, 4, 8 or 16 bytes over adjacent elements. */
 void aa_fill(char *output, size_t bytes, const char *value, size_t value_bytes);

@@ -149,5 +149,28 @@ AA_INLINE vf64 vf64_widen(vf32 v) { return _mm256_cvtps_pd(_mm256_castps256_ps12
 AA_INLINE int vmask_any(vbytes m) { return _mm256_movemask_epi8((__m256i)m) != 0; }
 AA_INLINE int vmask_first(vbytes m) { return __builtin_ctz(_mm256_movemask_epi8((__m256i)m)); }
 
+/* The compiler's own narrowing crosses the halves of a register at every stage. */
+#define VECTOR_PACKS_FLAGS 1
+
+AA_INLINE void vf32_store_flags(uint8_t *p, const vbytes *m) {
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)m[0], (__m256i)m[1]),
+                                       _mm256_packs_epi32((__m256i)m[2], (__m256i)m[3]));
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    _mm256_storeu_si256((__m256i *)p, _mm256_abs_epi8(bytes));
+}
+
+AA_INLINE void vf64_store_flags(uint8_t *p, const vbytes *m) {
+    __m256i words[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++)
+        words[k] = _mm256_packs_epi32((__m256i)m[2 * k], (__m256i)m[2 * k + 1]);
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                       _mm256_packs_epi32(words[2], words[3]));
+    /* Each half now has every other pair of flags. */
+    __m128i even = _mm256_castsi256_si128(bytes), odd = _mm256_extracti128_si256(bytes, 1);
+    _mm_storeu_si128((__m128i *)p, _mm_abs_epi8(_mm_unpacklo_epi16(even, odd)));
+    _mm_storeu_si128((__m128i *)p + 1, _mm_abs_epi8(_mm_unpackhi_epi16(even, odd)));
+}
+
 AA_INLINE void vbytes_stream(void *p, vbytes v) { _mm256_stream_si256(p, (__m256i)v); }
 AA_INLINE void vbytes_fence(void) { _mm_sfence(); }

@@ -23,6 +23,7 @@
      vbytes_fence()                orders those stores before later ones
 
    NEON adds T_fma_lane(a, b, lane, c), which is a * b[lane] + c for a constant lane.
+   AVX2 adds T_store_flags(p, masks), which stores 32 lanes of comparisons as bytes of 0 or 1.
    The types are the compiler's vectors, so C's operators and subscripts work on them too. */
 #ifndef AA_SIMD_H
 #define AA_SIMD_H
