@@ -239,13 +239,21 @@ def linspace(
     exact = home._complex if isinstance(first + last, complex) else home._float
     dtype = exact if dtype is None else as_dtype(dtype, home)
     intervals = max(1, num - 1 if endpoint else num)
-    positions = arguments.cast(iota(num, home), exact)
     # Near the ends of the range the span may overflow, or the last product by a rounding.
-    if abs(last / 2 - first / 2) <= _LARGEST[exact] / 4:
-        values = positions * ((last - first) / intervals) + first
+    is_plain = abs(last / 2 - first / 2) <= _LARGEST[exact] / 4
+    if is_plain:
+        steps = [("multiply", (last - first) / intervals), ("add", first)]
     else:
-        values = (positions * ((last / 4 - first / 4) / intervals) + first / 4) * 4
-    values[:1] = first
+        step = (last / 4 - first / 4) / intervals
+        steps = [("multiply", step), ("add", first / 4), ("multiply", 4)]
+    stages = [
+        primitives.with_number(home, name, arguments.as_scalar(number, exact))
+        for name, number in steps
+    ]
+    values = primitives.progression(num, home, *stages)
+    # Adding a zero to the start gives it back, unless it has a negative zero in it.
+    if not is_plain or exact.kind == "c" or (not first and math.copysign(1, first) < 0):
+        values[:1] = first
     if endpoint and num > 1:
         values[-1] = last
     if dtype.kind in "iu":

@@ -65,6 +65,9 @@ class OpenCLBackend(Launcher):
     def plan_product(self, a: View, b: View, target: View) -> Recipe:
         return matmul.plan(self.runtime, a, b, target)
 
+    def plan_picking(self, x: View, picker: View) -> Recipe:
+        return indexing.plan_picking(self.runtime, x, picker)
+
     # Elementwise
 
     def iota(self, target: View) -> None:

@@ -13,6 +13,7 @@ from .._core.loops import merge_axes
 from .._core.protocol import Shape
 from .._core.view import View
 from . import elementwise, scan, sort, sources
+from .launcher import Offset, Recipe
 from .loops import make_axes, row_major_strides
 from .runtime import Runtime
 
@@ -23,6 +24,7 @@ MAX_AXES = 6
 # than both of these. Then sorting the indices gives a table of only the places that are.
 TABLE_ENTRIES = 1 << 24
 TABLE_ENTRIES_A_ROW = 16
+PICK_GROUP = 128
 MASK_RUN = 16  # elements of a mask for each work-item
 
 _OPERANDS = 5
@@ -88,6 +90,22 @@ def scatter(rt: Runtime, target: View, indices: Sequence[View], values: View, un
     selection = _select(rt, indices, lengths, target.strides, fault)
     arguments = (target.buffer, values.buffer, target.dtype.itemsize, slots.buffer, owners.buffer)
     _walk(rt, "scatter", selection, rest, values, (*arguments, int(may_repeat)))
+
+
+def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe:
+    """For a short vector of indices or a mask. The slots are: result, count, `x` and `picker`."""
+    name = "pick_by_mask" if picker.dtype.kind == "b" else "pick_by_indices"
+    kernel = rt.kernel(name, sources.load("items", "pick", GROUP=PICK_GROUP), "PPPBPBi")
+    source: list[bytes | Offset]
+    by: list[bytes | Offset]
+    source, by = (
+        [Offset(slot), struct.pack("2q", *vector.strides, vector.size)]
+        for slot, vector in ((2, x), (3, picker))
+    )
+    itemsize = [struct.pack("i", x.dtype.itemsize)]
+    group = kernel.fit_group(PICK_GROUP)
+    launch = kernel.launch(group, group, [0, 1, 2, source, 3, by, itemsize], "gather", "")
+    return Recipe(rt.commands, [launch])
 
 
 def nonzero(rt: Runtime, mask: View) -> View:

@@ -6,10 +6,12 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .._core.descriptor cimport Backend, Descriptor, Storage, new_storage
-from .._core.fusion cimport is_profiling
+from .._core.descriptor cimport Backend, Descriptor, Storage, describe, is_array, new_storage
+from .._core.fusion cimport is_profiling, make_ready, provide
 from .._core.host cimport code_of, to_element
 from .._core.native cimport (
+    AA_BOOL,
+    AA_INT64,
     AA_MAX_CONSTANTS,
     AA_MAX_DIMENSIONS,
     AA_MAX_STEPS,
@@ -31,6 +33,8 @@ cdef enum:
     MAX_PATCHES = AA_MAX_CONSTANTS + AA_OPERANDS
     MAX_ARGUMENT_BYTES = 4096
     MAX_RECIPES = 4096
+    # So few indices, or so short a mask, are quickest in a single work-group.
+    MAX_PICKED = 2048
     # No aligned vector has more elements, so a recipe holds for offsets equal modulo these.
     PACK_PHASES = 16
     PRODUCT_PHASES = 4
@@ -318,3 +322,34 @@ cdef class Launcher(Backend):
         add_operand(&operands, target.storage, target.offset)
         (<Recipe?>recipe).replay(&operands, NULL)
         return 0
+
+    cdef object select(self, Descriptor x, object key):
+        """A bad index is declined, so that the general way can say what is wrong with it."""
+        cdef Operands operands
+        cdef aa_element element
+        if x.rank != 1 or not is_array(<PyObject *>key):
+            return None
+        cdef Descriptor picker = <Descriptor>key
+        if picker._backend is not self or picker.rank != 1 or not 0 < picker.count <= MAX_PICKED:
+            return None
+        if picker.code != AA_INT64 and (picker.code != AA_BOOL or picker.count != x.count):
+            return None
+        make_ready(x)
+        make_ready(picker)
+        layout = x.code, x.count, x.strides[0], picker.code, picker.count, picker.strides[0]
+        recipe = self.recall(layout)
+        if recipe is None:
+            recipe = self.recipes[layout] = self.plan_picking(wrap(x), wrap(picker))
+        cdef Descriptor result = describe(self, x.code, 1, picker.lengths)
+        cdef Descriptor count = describe(self, AA_INT64, 0, NULL)
+        provide(result)
+        provide(count)
+        operands.count, operands.constants = 0, NULL
+        add_operand(&operands, result.storage, 0)
+        add_operand(&operands, count.storage, 0)
+        add_operand(&operands, x.storage, x.offset)
+        add_operand(&operands, picker.storage, picker.offset)
+        (<Recipe?>recipe).replay(&operands, NULL)
+        self.read(count, &element)
+        result.count = result.lengths[0] = element.integer
+        return None if element.integer < 0 else result

@@ -219,7 +219,9 @@ cdef Descriptor blank(Backend backend, int code, int rank):
         x.offset = 0
     else:
         x = <Descriptor>new_instance(<type>array_type, <PyObject *>(), NULL)
-    x._backend, x.code, x.rank, x.count, x.writable = backend, code, rank, 1, True
+    if x._backend is not backend:
+        x._backend = backend
+    x.code, x.rank, x.count, x.writable = code, rank, 1, True
     if rank <= INLINE_AXES:
         x.lengths = x.axes
     else:

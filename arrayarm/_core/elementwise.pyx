@@ -159,7 +159,7 @@ cdef class Update(Primitive):
             return None
         if operation.dtype == x.code and is_sole_view_of_pending(x):
             result = produce(&operation, describe(x._backend, x.code, x.rank, x.lengths))
-            if is_pending(result) and x.storage.views == x.storage.reader_count + 1:
+            if result.storage is not None and x.storage.views == x.storage.reader_count + 1:
                 take_place(x, result)
                 return x
         elif operation.dtype != x.code and not x._backend.is_host:  # general kernels cannot cast
@@ -178,13 +178,12 @@ cdef inline bint is_sole_view_of_pending(Descriptor x) noexcept:
         is_pending(x)
         and x.writable
         and x.storage.views == 1
-        and x.count >= x._backend.fusion_threshold
         and x.count == x.storage.expression.layout.count
     )
 
 
 cdef void take_place(Descriptor x, Descriptor result) noexcept:
-    """Let `x`, whose values nobody else can see, stand for a longer expression."""
+    """Let `x`, whose values nobody else can see, stand for the result."""
     x.storage.views -= 1
     note_if_orphaned(x.storage)
     set_storage(x, result.storage)
@@ -233,6 +232,15 @@ cdef Descriptor copy_element(Descriptor element):
         operation.operands[0].array = <PyObject *>element
         defer(&operation, copy)
     return copy
+
+
+cdef int fill(Descriptor target, const aa_element *value) except -1:
+    """Fill fresh memory."""
+    cdef Operation operation
+    start_cast(&operation, target.code)
+    operation.operands[0].array, operation.operands[0].dtype = NULL, target.code
+    operation.operands[0].value = value[0]
+    return execute(&operation, target)
 
 
 cdef bint assign(Descriptor target, PyObject *value) except -1:

@@ -1,7 +1,10 @@
+from cpython.list cimport PyList_GET_SIZE
+
 from .descriptor cimport Descriptor, Storage
 from .native cimport Operation, aa_element
 
-cdef bint is_profiling() noexcept
+cdef list logs
+
 cdef int provide(Descriptor x) except -1
 cdef int limit_orphans(Py_ssize_t wanted) except -1
 cdef int compute(Storage storage) except -1
@@ -12,6 +15,10 @@ cdef int defer(const Operation *operation, Descriptor result) except -1
 cdef int copy_into(Descriptor target, Descriptor source) except -1
 cdef Descriptor copy_as(Descriptor x, int dtype)
 cdef int read_element(Descriptor x, aa_element *element) except -1
+
+
+cdef inline bint is_profiling() noexcept:
+    return PyList_GET_SIZE(logs) != 0
 
 
 cdef inline int make_ready(Descriptor x) except -1:

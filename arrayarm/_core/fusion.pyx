@@ -75,10 +75,6 @@ cdef int enabled = -1
 cdef bint is_limiting = False
 
 
-cdef bint is_profiling() noexcept:
-    return len(logs) != 0
-
-
 cdef bint is_enabled() except -1:
     global enabled
     if enabled < 0:

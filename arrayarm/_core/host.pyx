@@ -42,6 +42,14 @@ cdef extern from "numpy/arrayobject.h":
         void *data, int flags, PyObject *template
     )
 
+
+cdef extern from "numpy/arrayscalars.h":
+    """
+    /* The scalars of all our dtypes keep their values in the same place. */
+    #define scalar_value(scalar) (&PyArrayScalar_VAL(scalar, Double))
+    """
+    const void *scalar_value(PyObject *scalar)
+
 np.import_array()
 
 cdef tuple DTYPES = dtypes.ALL
@@ -107,7 +115,6 @@ cdef void load(const void *element, int code, Number *number) noexcept:
 
 cdef bint parse(PyObject *value, Number *number) noexcept:
     cdef int overflow, code
-    cdef aa_element element
     cdef PyObject *kind = <PyObject *>value.ob_type
     number.imaginary = 0
     if kind == <PyObject *>float:
@@ -123,8 +130,7 @@ cdef bint parse(PyObject *value, Number *number) noexcept:
         return True
     for code in range(AA_DTYPES):
         if kind == <PyObject *>SCALAR_TYPES[code]:
-            np.PyArray_ScalarAsCtype(<object>value, &element)
-            load(&element, code, number)
+            load(scalar_value(value), code, number)
             return True
     return False
 

@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 
 from .descriptor cimport Backend, Descriptor, address, describe, is_array, nbytes_of
 from .dispatch cimport Primitive
-from .elementwise cimport assign
+from .elementwise cimport fill
 from .fusion cimport copy_as, copy_into, limit_orphans, provide
 from .host cimport borrow, code_of, to_element
 from .native cimport (
@@ -58,7 +58,7 @@ cdef class Full(Primitive):
         cdef Descriptor x = describe(self.backend, self.dtype, rank, lengths)
         provide(x)
         if count > 1:
-            assign(x, operands[1])
+            fill(x, &value)
         return x
 
 

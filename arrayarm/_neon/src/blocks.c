@@ -151,12 +151,18 @@ static size_t small_limit(void)
     return share < MAX_SMALL_BYTES ? share : MAX_SMALL_BYTES;
 }
 
+/* Neighbours must not start just past one another within a page: a processor then takes a loop's
+ * loads to depend on its stores. */
+enum { STAGGERED_FROM = 1 << 14, STAGGER = 17 * CACHE_LINE };
+
 static void *new_block(size_t bytes)
 {
     void *block = NULL;
     if (bytes >= LARGE_FROM)
         return map_block(bytes);
     size_t size = KEEPS_SMALL_BLOCKS ? class_bytes(class_of(bytes)) : bytes;
+    if (KEEPS_SMALL_BLOCKS && size >= STAGGERED_FROM)
+        size += STAGGER;
     return posix_memalign(&block, CACHE_LINE, size) ? NULL : block;
 }
 

@@ -1,0 +1,39 @@
+// A few elements of a vector, by indices or by a mask, in one launch of one work-group. Needs
+// items.cl, and GROUP. `*count` receives the length of the result, or -1 for a bad index.
+
+typedef struct {
+    long start, stride, length;
+} Vector;
+
+kernel void pick_by_indices(global uchar *result, global long *count, global const uchar *source,
+                            Vector from, global const long *indices, Vector by, int itemsize) {
+    local int is_bad;
+    if (get_local_id(0) == 0) is_bad = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (long i = get_local_id(0); i < by.length; i += get_local_size(0)) {
+        const long given = indices[by.start + i * by.stride];
+        const long chosen = given < 0 ? given + from.length : given;
+        if (chosen < 0 || chosen >= from.length) atomic_xchg(&is_bad, 1);
+        else move_item(result, i, source, from.start + chosen * from.stride, itemsize);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) *count = is_bad ? -1 : by.length;
+}
+
+// The result has room for every element.
+kernel void pick_by_mask(global uchar *result, global long *count, global const uchar *source,
+                         Vector from, global const uchar *mask, Vector by, int itemsize) {
+    local int counts[GROUP];
+    const int id = get_local_id(0), items = get_local_size(0);
+    const int run = ((int)by.length + items - 1) / items;
+    const int first = id * run, last = min(first + run, (int)by.length);
+    int own = 0, next = 0;
+    for (int i = first; i < last; i++) own += mask[by.start + i * by.stride] != 0;
+    counts[id] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int other = 0; other < id; other++) next += counts[other];
+    for (int i = first; i < last; i++)
+        if (mask[by.start + i * by.stride])
+            move_item(result, next++, source, from.start + i * from.stride, itemsize);
+    if (id == items - 1) *count = next;
+}
