@@ -8,7 +8,7 @@ import pytest
 import arrayarm as xp
 
 STATEMENTS = [
-    *("v[3]", "v[-1]", "m[1, 2]", "m[1]", "v[i]", "v[1:5]", "v[::-2]", "m[:, None, ...]"),
+    *("v[3]", "v[-1]", "m[1, 2]", "m[1]", "v[1:5]", "v[::-2]", "m[:, None, ...]"),
     *("m.T", "m.mT", "xp.reshape(m, (2, 8))", "xp.permute_dims(m, (1, 0))", "xp.flip(m)"),
     *("xp.expand_dims(v, axis=0)", "m.shape, m.dtype, m.ndim, m.size, m.device, len(m)"),
     *("v[3] = 1.5", "v[3] = s", "m[1, 2] = 2", "v[1:5] = 0", "m[0] = m[1]", "v[...] = w"),
@@ -56,6 +56,12 @@ def names(device):
 @pytest.mark.parametrize("statement", STATEMENTS)
 def test_a_known_call_runs_no_python(names, statement):
     assert python_calls(statement, names) == []
+
+
+def test_a_0d_index_runs_no_python_on_the_cpu():
+    """On a device it is an index array, so that nothing waits for its value."""
+    names = {"v": xp.ones(4, device="cpu"), "i": xp.asarray(2, device="cpu")}
+    assert python_calls("v[i] = v[i]", names) == []
 
 
 def test_a_call_that_is_written_in_python_is_noticed(names):

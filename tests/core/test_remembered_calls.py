@@ -110,7 +110,9 @@ def test_operands_that_are_not_our_arrays(name):
 
 @pytest.mark.parametrize("name", ["sum", "max", "argmax", "var", "flip", "squeeze", "sort"])
 def test_axes(name):
-    check_in_any_order(lambda x, axis: getattr(xp, name)(x, axis=axis), arrays("cpu")[:10], AXES)
+    check_in_any_order(
+        lambda x, axis: getattr(xp, name)(x, axis=axis), arrays("cpu", ["float32"]), AXES
+    )
 
 
 def test_keywords_with_equal_values():
