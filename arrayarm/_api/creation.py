@@ -11,6 +11,7 @@ from .._core.dispatch import remembered
 from .._core.dtypes import DType, Scalar
 from .._core.elementwise import Convert
 from .._core.protocol import Shape
+from .._core.structure import FromNumbers, Full
 from . import arguments, dispatch, interchange, primitives
 from .arguments import as_dtype, as_integer
 from .devices import Device, DeviceLike, device_or_default, find_device
@@ -21,7 +22,7 @@ ShapeLike = int | tuple[int, ...]
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind in "fc"}
 
 
-@remembered(1)
+@remembered(1, sequences_to=FromNumbers)
 def asarray(
     obj: Any,
     /,
@@ -75,7 +76,7 @@ def _filled(value: Any, shape: Shape | Array, dtype: DType, device: Device) -> A
     return primitives.assign(primitives.full(shape, dtype, device), value)
 
 
-@remembered(1)
+@remembered(1, sequences_to=Full)
 def empty(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -83,7 +84,7 @@ def empty(
     return primitives.full(arguments.as_shape(shape), *_resolve(dtype, device))
 
 
-@remembered(2)
+@remembered(2, sequences_to=Full)
 def full(
     shape: ShapeLike,
     fill_value: Scalar | Array,
@@ -104,7 +105,7 @@ def full(
     return _filled(fill_value, arguments.as_shape(shape), dtype, home)
 
 
-@remembered(1)
+@remembered(1, sequences_to=Full)
 def zeros(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:
@@ -112,7 +113,7 @@ def zeros(
     return _filled(0, arguments.as_shape(shape), *_resolve(dtype, device))
 
 
-@remembered(1)
+@remembered(1, sequences_to=Full)
 def ones(
     shape: ShapeLike, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Array:

@@ -53,7 +53,7 @@ def _resolve_shape(requested: Shape, size: int) -> Shape:
     return requested
 
 
-@remembered(2)
+@remembered(2, sequences_to=Reshape)
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
     """The elements of `x`, in row-major order, in a new shape. One length may be -1."""
     x = as_array(x)
@@ -126,7 +126,7 @@ def flip(x: Array, /, *, axis: int | tuple[int, ...] | None = None) -> Array:
     return Index(key)(x)
 
 
-@remembered(1)
+@remembered(1, sequences_to=Join)
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """Arrays joined along an existing axis, or flattened and joined if it is None."""
     parts = interchange.promoted(as_arrays(*arrays))
@@ -141,7 +141,7 @@ def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     return Join(arguments.as_integer("axis", axis), False)(parts)
 
 
-@remembered(1)
+@remembered(1, sequences_to=Join)
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """Arrays of one shape joined along a new axis."""
     return interchange.stack(as_arrays(*arrays), axis)

@@ -65,13 +65,13 @@ class OpenCLBackend(Launcher):
     def plan_product(self, a: View, b: View, target: View) -> Recipe:
         return matmul.plan(self.runtime, a, b, target)
 
+    def plan_iota(self, length: int) -> Recipe:
+        return general.plan_iota(self.runtime, length)
+
     def plan_picking(self, x: View, picker: View) -> Recipe:
         return indexing.plan_picking(self.runtime, x, picker)
 
     # Elementwise
-
-    def iota(self, target: View) -> None:
-        general.iota(self.runtime, target)
 
     def prepare(self, op: Op, dtype: DType) -> bool:
         return True

@@ -76,7 +76,7 @@ def fill(rt: Runtime, target: View, value: np.generic) -> None:
 def iota(rt: Runtime, length: int) -> View:
     target = rt.empty((length,), dtypes.int64)
     if length:
-        general.iota(rt, target)
+        general.plan_iota(rt, length).run((target,))
     return target
 
 

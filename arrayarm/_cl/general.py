@@ -4,6 +4,7 @@ A compilation costs as much as thousands of these launches, so none is made for 
 layout or a pair of dtypes.
 """
 
+import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -13,7 +14,6 @@ from .._core import dtypes
 from .._core.dtypes import CODES, DType, real_of
 from .._core.operations import OPS, Op
 from .._core.protocol import Step
-from .._core.view import View
 from . import codegen, loops
 from .codegen import SCALAR_BYTES
 from .launcher import Constant, Offset, Recipe
@@ -55,9 +55,12 @@ def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) 
     return _recipe(rt, kernel, padded, target, inputs, "elementwise", name, op.name)
 
 
-def iota(rt: Runtime, target: View) -> None:
+def plan_iota(rt: Runtime, length: int) -> Recipe:
     kernel = rt.kernel("iota", _assign_source(rt.info.fp64), "PQ")
-    kernel.cover(target.size, GROUP, target.buffer, target.size)
+    group = kernel.fit_group(GROUP)
+    arguments: Arguments = [0, [struct.pack("Q", length)]]
+    launch = kernel.launch(-(-length // group) * group, group, arguments, "iota", "")
+    return Recipe(rt.commands, [launch])
 
 
 def storage_dtype(dtype: DType) -> DType:

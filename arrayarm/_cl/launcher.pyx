@@ -323,6 +323,13 @@ cdef class Launcher(Backend):
         (<Recipe?>recipe).replay(&operands, NULL)
         return 0
 
+    def iota(self, View target not None):
+        length = target.array.count
+        recipe = self.recall(length)
+        if recipe is None:
+            recipe = self.recipes[length] = self.plan_iota(length)
+        recipe.run((target,))
+
     cdef object select(self, Descriptor x, object key):
         """A bad index is declined, so that the general way can say what is wrong with it."""
         cdef Operands operands

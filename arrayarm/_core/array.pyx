@@ -240,6 +240,9 @@ cdef class Array(Descriptor):
         if source is None or not self._backend.assign_selected(self, key, source):
             call.setitem(self, key, value)
 
+    def __delitem__(self, key):
+        raise TypeError("an array's elements cannot be deleted")
+
     def __len__(self):
         if not self.rank:
             raise TypeError("a 0-d array has no length")

@@ -265,6 +265,10 @@ cdef Primitive explain(
     return noted[0] if len(operands) == count else Bound(noted[0], *operands[count:])
 
 
+cdef type kind_of(Primitive primitive):
+    return type((<Bound>primitive).primitive if type(primitive) is Bound else primitive)
+
+
 @cython.final
 cdef class Function:
     """A Python function that checks its arguments, and then makes one call of a primitive."""
@@ -272,12 +276,14 @@ cdef class Function:
     cdef vectorcallfunc vectorcall
     cdef object function
     cdef Py_ssize_t operand_count
+    cdef type sequences_to
     cdef dict __dict__
     cdef object __weakref__
 
-    def __cinit__(self, function, Py_ssize_t operand_count):
+    def __cinit__(self, function, Py_ssize_t operand_count, type sequences_to):
         self.vectorcall = <vectorcallfunc><void *>call
         self.function, self.operand_count = function, operand_count
+        self.sequences_to = sequences_to
 
     def __get__(self, instance, _owner):
         return self if instance is None else PyMethod_New(self, instance)
@@ -328,6 +334,10 @@ cdef class Function:
         cdef Entry entry = Entry.__new__(Entry)
         entry.key = key[0]
         entry.primitive = explain(result, noted, updates - first_updates, args, self.operand_count)
+        for i in range(self.operand_count):
+            if isinstance(<object>args[i], (list, tuple)):
+                if kind_of(entry.primitive) is not self.sequences_to:
+                    entry.primitive = None
         entry.kept = [self, <object>names if names else None]
         entry.kept += [<object>args[i] for i in range(self.operand_count, count)]
         if entry.primitive is not None and epoch == first_epoch:
@@ -350,15 +360,19 @@ cdef object call(PyObject *callable, PyObject **args, size_t flags, PyObject *na
     return (<Function>callable).learn(&key, args, flags, names)
 
 
-def remembered(operands):
+def remembered(operands, sequences_to=None):
     """Decorate a function whose first `operands` arguments go to its primitive.
 
     Given the signature, its checks must have one outcome, but for those that the primitive repeats.
+    A signature says nothing of what a list or a tuple holds, so a call with one as an operand is
+    remembered only if it ends in the class of primitive that is named as `sequences_to`.
     """
-    return lambda function: functools.update_wrapper(Function(function, operands), function)
+    return lambda function: functools.update_wrapper(
+        Function(function, operands, sequences_to), function
+    )
 
 
-cdef Function sample = Function(None, 0)
+cdef Function sample = Function(None, 0, None)
 enable_vectorcall(
     <PyTypeObject *>Function, <char *>&sample.vectorcall - <char *><PyObject *>sample
 )

@@ -101,8 +101,12 @@ cdef class Ordering(Selection):
     def iota(self, View target not None):
         cdef int64_t *values = <int64_t *>address(target.array)
         cdef Py_ssize_t i, count = target.array.count
+        cdef double start = start_clock()
         for i in range(count):
             values[i] = i
+        if start:
+            self.load()
+            self.record("kernel", "iota", start, "")
 
     def scan(self, View view not None, bint multiply, int axis, View target not None):
         cdef double start = start_clock()
