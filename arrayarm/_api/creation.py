@@ -20,6 +20,7 @@ from .interchange import as_array, as_arrays
 ShapeLike = int | tuple[int, ...]
 
 _LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind in "fc"}
+_LEAST_NORMAL = {dtype: float(np.finfo(dtype).smallest_normal) for dtype in _LARGEST}
 
 
 @remembered(1, sequences_to=FromNumbers)
@@ -242,11 +243,13 @@ def linspace(
     intervals = max(1, num - 1 if endpoint else num)
     # Near the ends of the range the span may overflow, or the last product by a rounding.
     is_plain = abs(last / 2 - first / 2) <= _LARGEST[exact] / 4
-    if is_plain:
-        steps = [("multiply", (last - first) / intervals), ("add", first)]
-    else:
+    if not is_plain:
         step = (last / 4 - first / 4) / intervals
         steps = [("multiply", step), ("add", first / 4), ("multiply", 4)]
+    elif abs(last - first) / intervals < _LEAST_NORMAL[exact]:  # such a step has lost digits
+        steps = [("divide", intervals), ("multiply", last - first), ("add", first)]
+    else:
+        steps = [("multiply", (last - first) / intervals), ("add", first)]
     stages = [
         primitives.with_number(home, name, arguments.as_scalar(number, exact))
         for name, number in steps

@@ -76,9 +76,26 @@ def searchsorted(
         if as_array(sorter, haystack.device).shape != haystack.shape:
             raise ValueError(f"sorter must have the shape {haystack.shape} of the vector")
         haystack = haystack[sorter]
+    if have_no_common_integer(haystack, needles):
+        is_beyond, needles = fit_integers(needles, haystack)
+        places = searchsorted(cast(haystack, needles.dtype), needles, side=side)
+        return where(is_beyond, 0 if haystack.dtype.kind == "u" else haystack.size, places)
     haystack, needles = comparable(haystack, needles, dispatch.weak_kind(x2))
     arguments.require_ordered("searchsorted", haystack)
     return primitives.searchsorted(haystack, needles, side)
+
+
+def have_no_common_integer(x: Array, other: Array) -> bool:
+    """Whether they are integers that would be promoted to floats, which round them."""
+    kinds = {x.dtype.kind, other.dtype.kind}
+    return kinds == {"i", "u"} and dtypes.uint64 in (x.dtype, other.dtype)
+
+
+def fit_integers(x: Array, like: Array) -> tuple[Array, Array]:
+    """Where `x` is beyond the widest dtype of the kind of `like`, and `x` cast to that."""
+    # In either direction, those are the values whose top bit is set.
+    is_beyond = cast(x, dtypes.int64) < 0
+    return is_beyond, cast(x, dtypes.uint64 if like.dtype.kind == "u" else dtypes.int64)
 
 
 def comparable(x: Array, other: Array, weak_kind: str | None) -> tuple[Array, Array]:
@@ -87,11 +104,6 @@ def comparable(x: Array, other: Array, weak_kind: str | None) -> tuple[Array, Ar
         dtype = dispatch.common_dtype(x.device, (x.dtype, weak_kind))
     else:
         dtype = arguments.promote(x.device, x.dtype, other.dtype)
-    if dtype.kind == "f" and {x.dtype.kind, other.dtype.kind} == {"i", "u"}:
-        # Floats would round 64-bit integers, so use uint64 where no value is negative.
-        signed = x if x.dtype.kind == "i" else other
-        if not count_nonzero(signed < 0):
-            dtype = dtypes.uint64
     return cast(x, dtype), cast(other, dtype)
 
 

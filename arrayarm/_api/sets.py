@@ -10,7 +10,14 @@ from .creation import empty, full, ones
 from .elementwise import imag, minimum, real
 from .interchange import as_array, as_arrays
 from .manipulation import concat, flatten, reshape
-from .searching import comparable, nonzero, searchsorted
+from .searching import (
+    comparable,
+    fit_integers,
+    have_no_common_integer,
+    nonzero,
+    searchsorted,
+    where,
+)
 from .sorting import argsort, sort
 from .statistical import cumulative_sum
 
@@ -92,6 +99,9 @@ def unique_inverse(x: Array, /) -> UniqueInverseResult:
 def isin(x1: Array | Scalar, x2: Array | Scalar, /, *, invert: bool = False) -> Array:
     """True where an element of `x1` equals any element of `x2`; with `invert`, where none."""
     elements, members = as_arrays(x1, x2)
+    if have_no_common_integer(elements, members):
+        is_beyond, elements = fit_integers(elements, members)
+        return where(is_beyond, bool(invert), isin(elements, members, invert=invert))
     if dispatch.weak_kind(x1):
         members, elements = comparable(members, elements, dispatch.weak_kind(x1))
     else:

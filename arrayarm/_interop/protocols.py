@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, data_types
+from .._api import creation
 from .._core.array import Array
 from .._extras.common import on_cpu
 from .._extras.host import call_numpy
 from . import dask, ufuncs
 from .functions import ROUTES
 from .operands import arrays_in
+from .outputs import run_with_out
 
 _HOW_TO_COPY = "To run it in NumPy, first copy the data to the host with x.to_device('cpu')."
 
@@ -76,7 +77,7 @@ def _dispatch(
 ) -> Any:
     if own is not None:
         try:
-            return _run(own, args, kwargs)
+            return run_with_out(name, own, args, kwargs)
         except (TypeError, ValueError, OverflowError) as error:
             # On cpu, NumPy either accepts what we refuse or raises the error its callers expect.
             if not on_cpu(like):
@@ -85,21 +86,3 @@ def _dispatch(
     elif not on_cpu(like):
         raise TypeError(f"{name} is not available for arrays on {like.device}. {_HOW_TO_COPY}")
     return call_numpy(name, in_numpy, *args, **kwargs)
-
-
-def _run(own: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    options = dict(kwargs)
-    out = options.pop("out", None)
-    if out is None:
-        return own(*args, **options)
-    if isinstance(out, tuple):
-        [out] = out
-    if not isinstance(out, Array):
-        raise TypeError(f"out must be an arrayarm array, not {type(out).__name__}")
-    result = own(*args, **options)
-    if result.shape != out.shape:
-        raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(f"out has dtype {out.dtype}, which cannot hold a {result.dtype} result")
-    out[...] = data_types.astype(result, out.dtype, copy=False)
-    return out
