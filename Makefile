@@ -7,7 +7,7 @@ DEMO := build/demo
 # An editable install runs ninja on import, so it must be on the path.
 IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
-SOURCES := meson.build pyproject.toml $(shell find arrayarm -type f ! -name '*.pyc')
+SOURCES := meson.build meson.options pyproject.toml $(shell find arrayarm -type f ! -name '*.pyc')
 
 .PHONY: help demo test test-arm test-downstream conformance model-neon clean
 
@@ -49,16 +49,16 @@ clean:
 	rm -rf .venv build dist
 
 .venv/installed: pyproject.toml
-	@tools/packages.sh python compiler >/dev/null
+	@tools/packages.sh python python-headers compiler >/dev/null
 	@tools/packages.sh ccache >/dev/null 2>&1 || true
 	$(PYTHON) -m venv .venv
-	.venv/bin/python $(PIP_INSTALL) meson-python ninja cffi cython numpy==2.4.6
+	.venv/bin/python $(PIP_INSTALL) meson-python ninja cffi cython==3.3.2 numpy==2.4.6
 	$(IN_VENV) python $(PIP_INSTALL) --no-build-isolation --editable '.[test]' \
 		-Cbuild-dir=build/editable -Csetup-args=-Dwerror=true
 	@touch $@
 
 $(DEMO)/installed: $(SOURCES)
-	@tools/packages.sh python compiler >/dev/null
+	@tools/packages.sh python python-headers compiler >/dev/null
 	$(PYTHON) -m venv $(DEMO)
 	@echo "Building arrayarm, which takes a minute or more."
 	$(DEMO)/bin/python $(PIP_INSTALL) . scikit-learn

@@ -36,9 +36,15 @@ directives = [
 ]
 foreach package, modules : cython_modules
   foreach module : modules
+    source = 'arrayarm' / package / module + '.pyx'
+    if get_option('generated_c') != ''
+      # Cython's output is the same for every processor, Python version and compiler flag.
+      folder = module + python.get_variable('EXT_SUFFIX') + '.p'
+      source = get_option('generated_c') / folder / module + '.pyx.c'
+    endif
     shared_module(
       module + suffix.replace('.so', ''),
-      [files('arrayarm' / package / module + '.pyx'), tables_header],
+      [files(source), tables_header],
       name_prefix: '',
       cython_args: ['-3', '-I', meson.project_source_root(), '-X', ','.join(directives)],
       c_args: [

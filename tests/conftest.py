@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import arrayarm as xp
+from arrayarm._api.devices import CPU
+from arrayarm._neon import library
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # read once, when some test first imports SciPy
 
@@ -22,6 +24,25 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--device", help="run the tests of one device: cpu, opencl, opencl:N or gpu")
+    parser.addoption(
+        "--lowest-thresholds",
+        action="store_true",
+        help="on the cpu, fuse, tile and share among threads at every size",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--lowest-thresholds"):
+        _lower_thresholds()
+
+
+def _lower_thresholds():
+    backend, kernels = CPU._backend, library.load().lib.aa_thresholds
+    backend.fusion_threshold = backend.recomputes_from = 1
+    backend.direct_below = backend.sliced_from = 0
+    for name in dir(kernels):
+        setattr(kernels, name, 1)  # some are divisors
+    kernels.flat_up_to = 0
 
 
 def pytest_generate_tests(metafunc):

@@ -4,6 +4,7 @@ Usage: check_install.py SOURCE_TREE
 """
 
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,19 @@ def files_under(package: Path) -> set[str]:
     return {str(path) for path in paths if "__pycache__" not in path.parts}
 
 
+def is_build_input(name: str) -> bool:
+    folders, endings = ("_core/src/", "_neon/src/"), (".pyx", ".pxd", "meson.build")
+    return name.startswith(folders) or name.endswith(endings)
+
+
 def main() -> None:
     installed = Path(xp.__file__).parent
     assert installed.is_relative_to(sys.prefix), f"imported {installed}"
 
     sources = files_under(Path(sys.argv[1], "arrayarm"))
-    expected = {name for name in sources if not name.startswith("_neon/src/")}
+    expected = {name for name in sources if not is_build_input(name)}
+    suffix = sysconfig.get_config_var("EXT_SUFFIX")
+    expected |= {name.removesuffix(".pyx") + suffix for name in sources if name.endswith(".pyx")}
     expected |= {"_neon/libarrayarm.so", "_neon/_declarations.py"}
     assert files_under(installed) == expected, files_under(installed) ^ expected
 

@@ -7,18 +7,20 @@ import pytest
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--expect-isa", help="fail unless the kernels use this instruction set")
-    parser.addoption("--expect-build", help="fail unless the C library comes from this folder")
+    parser.addoption("--expect-build", help="fail unless the compiled code comes from this folder")
     parser.addoption("--expect-opencl", help="fail unless the OpenCL device's name holds this")
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
+    from arrayarm._core import array
     from arrayarm._neon import library
 
     isa, folder = (session.config.getoption(name) for name in ("expect_isa", "expect_build"))
     if isa and library.load().isa != isa:
         raise pytest.UsageError(f"the kernels use {library.load().isa}, not {isa}")
-    if folder and not Path(library.library_path()).is_relative_to(folder):
-        raise pytest.UsageError(f"the library is {library.library_path()}, not in {folder}")
+    for file in (library.library_path(), array.__file__):
+        if folder and not Path(file).is_relative_to(folder):
+            raise pytest.UsageError(f"{file} is loaded, which is not in {folder}")
     if device := session.config.getoption("expect_opencl"):
         from arrayarm._cl import devices
 

@@ -22,9 +22,30 @@ ON_ARM = platform.machine() == "aarch64"
 TEST_SECONDS = 600
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
+ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
+# The leak tests make millions of calls, and count memory that a sanitizer holds back.
+CORE_TESTS = ("tests/array_api", "tests/core", "--ignore=tests/core/test_leaks.py", *ON_CPU)
+LIGHT_CORE_TESTS = (*CORE_TESTS, "-m", "not native")
 C_SOURCES = ROOT / "arrayarm/_neon/src"
-# What the emulated Python needs to import arrayarm and run the kernel tests.
-ARM_PACKAGES = ("numpy", "cffi", "array-api-compat", "pytest", "pytest-timeout", "hypothesis")
+CORE_HEADERS = ROOT / "arrayarm/_core/src"
+EDITABLE_BUILD = BUILD / "editable"
+# Importing arrayarm, as all_lanes does, has brought that build up to date.
+REUSE_GENERATED_C = f"-Dgenerated_c={EDITABLE_BUILD}"
+LINTED_C = (
+    "entry_points.c",
+    "evaluate/evaluate_plan.c",
+    "evaluate/reduce_plan.c",
+    "evaluate/scalar.c",
+    "evaluate/steps.c",
+    "evaluate/tiling.c",
+    "scan.c",
+    "select.c",
+)
+# What the emulated Python needs to import arrayarm and run its tests.
+ARM_PACKAGES = (
+    *("numpy", "cffi", "array-api-compat"),
+    *("pytest", "pytest-timeout", "hypothesis", "array-api-strict", "pandas"),
+)
 SANITIZER_OPTIONS = {
     # CPython frees little at exit, and some tests ask for more memory than there is.
     "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
@@ -48,11 +69,15 @@ def all_lanes() -> list[Lane]:
     from arrayarm._neon.library import available_isas
 
     if ON_ARM:
-        arm = [Lane("arm", partial(kernels_at, "neon"))]
+        arm = [Lane("arm", native_arm)]
     else:
         arm = [
-            Lane(f"arm-{core}", partial(emulated, f"cortex-{core}"), ("arm-compiler", "emulator"))
-            for core in ("a53", "a76")
+            Lane(f"arm-{name}", partial(emulated, core, tests), ("arm-compiler", "emulator"))
+            for name, core, tests in (
+                ("core", "cortex-a53", LIGHT_CORE_TESTS),
+                ("a53", "cortex-a53", KERNEL_TESTS),
+                ("a76", "cortex-a76", KERNEL_TESTS),
+            )
         ]
     return [
         Lane("lint", lint),
@@ -60,14 +85,18 @@ def all_lanes() -> list[Lane]:
         Lane("opencl-namespace", opencl_namespace, ("opencl",)),
         Lane("opencl-kernels", opencl_kernels, ("opencl",)),
         Lane("opencl-limited", opencl_limited, ("opencl",)),
+        # llvmpipe generates other code on Arm, where these tests have never been run on it.
+        *([] if ON_ARM else [Lane("rusticl", rusticl, ("rusticl",))]),
         Lane("asan", address_sanitizer, ("sanitizers",)),
         Lane("cpu", cpu),
         *arm[1:],
         Lane("tsan", thread_sanitizer, ("sanitizers",)),
         Lane("packaging", packaging, ("git",)),
+        Lane("thresholds", lowest_thresholds),
         Lane("oclgrind", oclgrind, ("oclgrind",)),
         *(Lane(f"isa-{isa}", partial(kernels_at, isa)) for isa in available_isas()[1:]),
         Lane("types", types),
+        Lane("lint-c", lint_c, ("clang-tidy-19",)),
         Lane("model-neon", model_neon, ("arm-compiler", "llvm")),
         Lane("torch", torch, ("torch", "opencl")),
     ]
@@ -77,9 +106,16 @@ def pytest(
     shell: Shell,
     *arguments: str | Path,
     python: Sequence[str | Path] = (PYTHON,),
+    site: Path | None = None,
     path: Sequence[str | Path] = (),
     environment: Mapping[str, str] | None = None,
 ) -> None:
+    """Test the editable install, or the package in `site`."""
+    if site:
+        arguments = (*arguments, "--expect-build", site)
+        # Python would put the checkout first, whose arrayarm has no compiled modules.
+        path = (site, *path, ROOT)
+        environment = {"PYTHONSAFEPATH": "1", **(environment or {})}
     shell.run(
         *python,
         *("-m", "pytest", "-q", "-rsfE", "--durations=10", f"--timeout={TEST_SECONDS}"),
@@ -105,7 +141,7 @@ def build_variant(shell: Shell, name: str, *meson_options: str, **environment: s
         *PIP_INSTALL,
         *("--no-deps", "--no-build-isolation", "--upgrade", "--target", site, "."),
         f"-Cbuild-dir=build/{name}",
-        *(f"-Csetup-args={option}" for option in meson_options),
+        *(f"-Csetup-args={option}" for option in (REUSE_GENERATED_C, *meson_options)),
         cwd=ROOT,
         **environment,
     )
@@ -121,6 +157,15 @@ def lint(shell: Shell) -> None:
     # Without -S the editable install would hide the package's folders from it.
     imports = (PYTHON, "-S", Path(PYTHON).with_name("lint-imports"), "--no-cache")
     shell.run(*imports, PYTHONPATH=os.pathsep.join(_package_folders()))
+
+
+def lint_c(shell: Shell) -> None:
+    folders = (C_SOURCES, CORE_HEADERS, EDITABLE_BUILD / "arrayarm/_core")
+    shell.run(
+        *("clang-tidy-19", "--quiet", "--config-file=tools/clang-tidy.yaml"),
+        *(C_SOURCES / name for name in LINTED_C),
+        *("--", "-std=gnu11", "-D_GNU_SOURCE", *(f"-I{folder}" for folder in folders)),
+    )
 
 
 def types(shell: Shell) -> None:
@@ -155,6 +200,15 @@ def opencl_limited(shell: Shell) -> None:
     pytest(shell, *limits, "tests/opencl", "tests/array_api", "-k", "opencl")
 
 
+def rusticl(shell: Shell) -> None:
+    tests = ("tests/opencl/test_kernel_families.py", "--expect-opencl", "llvmpipe")
+    pytest(shell, *tests, python=(ROOT / "tools/rusticl-python.sh",))
+
+
+def lowest_thresholds(shell: Shell) -> None:
+    pytest(shell, "tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
+
+
 def oclgrind(shell: Shell) -> None:
     command: str | Path = "oclgrind"
     environment = {}
@@ -184,10 +238,14 @@ def kernels_at(isa: str, shell: Shell) -> None:
     pytest(shell, *KERNEL_TESTS, "--expect-isa", isa, environment={"ARRAYARM_ISA": isa})
 
 
+def native_arm(shell: Shell) -> None:
+    pytest(shell, "tests/cpu", *LIGHT_CORE_TESTS, "--expect-isa", "neon")
+
+
 _arm_build_lock = threading.Lock()
 
 
-def emulated(core: str, shell: Shell) -> None:
+def emulated(core: str, tests: Sequence[str], shell: Shell) -> None:
     environment = BUILD / "arm-python"
     wanted = [f"{name}=={metadata.version(name)}" for name in ARM_PACKAGES]
     record = environment / "packages.txt"
@@ -195,18 +253,19 @@ def emulated(core: str, shell: Shell) -> None:
         if not record.exists() or record.read_text().split() != wanted:
             shell.run("tools/arm-python.sh", environment, *wanted)
             record.write_text("\n".join(wanted))
-        site = build_variant(shell, "arm", f"--cross-file={ROOT}/tools/aarch64.ini", WERROR)
+        files = (ROOT / "tools/aarch64.ini", environment / "python.ini")
+        site = build_variant(shell, "arm", *(f"--cross-file={file}" for file in files), WERROR)
     pytest(
         shell,
-        *(*KERNEL_TESTS, "--expect-isa", "neon", "--expect-build", site),
+        *(*tests, "--expect-isa", "neon"),
         python=(environment / "bin/python",),
-        path=(site,),
+        site=site,
         environment={"QEMU_CPU": core},
     )
 
 
 def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str) -> None:
-    """Run kernel tests on a library built with these sanitizers, in a Python built without."""
+    """Run tests on a library and a core built with these sanitizers, in a Python built without."""
     site = build_variant(
         shell,
         runtime,
@@ -217,18 +276,18 @@ def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str
     preload = subprocess.check_output(["gcc", f"-print-file-name=lib{runtime}.so"], text=True)
     pytest(
         shell,
-        *KERNEL_TESTS,
         *selection,
-        *("--capture=sys", "--expect-build", site),
+        "--capture=sys",
         # Without -S the editable install would put its own build first.
         python=(*_fixed_addresses(), "env", f"LD_PRELOAD={preload.strip()}", PYTHON, "-S"),
-        path=(site, *_package_folders()),
+        site=site,
+        path=_package_folders(),
         environment=SANITIZER_OPTIONS,
     )
 
 
 def address_sanitizer(shell: Shell) -> None:
-    sanitized_tests(shell, "asan", "address,undefined")
+    sanitized_tests(shell, "asan", "address,undefined", "tests/cpu", *LIGHT_CORE_TESTS)
 
 
 def thread_sanitizer(shell: Shell) -> None:
@@ -240,13 +299,15 @@ def thread_sanitizer(shell: Shell) -> None:
         *(C_SOURCES / name for name in ("pool.c", "scratch.c", "blocks.c")),
     )
     shell.run(*_fixed_addresses(), program, cwd=ROOT, **SANITIZER_OPTIONS)
-    # The empty -m brings back the native tests, whose arrays are large enough to be shared out.
-    sanitized_tests(shell, "tsan", "thread", "-m", "", "-k", "test_cpu_ and (thread or concurrent)")
+    # These include native tests, whose arrays are large enough to be shared out.
+    threaded = ("tests/cpu", "--device", "cpu", "-k", "test_cpu_ and (thread or concurrent)")
+    sanitized_tests(shell, "tsan", "thread", *threaded)
+    sanitized_tests(shell, "tsan", "thread", *LIGHT_CORE_TESTS)
 
 
 def packaging(shell: Shell) -> None:
     """Install from a wheel built from the sdist, and from a git URL. Both take the last commit."""
-    # With the editable build's options and folder depth, ccache already has every object.
+    # With the editable build's options and folder depth, ccache already has the C library.
     options = ("-Cbuild-dir=build/editable", f"-Csetup-args={WERROR}")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -254,17 +315,27 @@ def packaging(shell: Shell) -> None:
         shell.run("git", "clone", "--quiet", ROOT, source)
         shell.run(PYTHON, "-m", "build", "--no-isolation", "--sdist", "--outdir", sdists, source)
         (sdist,) = sdists.iterdir()
-        shell.run(PYTHON, "-m", "pip", "wheel", "-q", "--no-deps", *options, sdist, cwd=sdists)
+        shell.run("tar", "-xf", sdist, cwd=scratch)
+        tree = scratch / sdist.name.removesuffix(".tar.gz")
+        shell.run(PYTHON, "-m", "pip", "wheel", "-q", "--no-deps", *options, tree, cwd=sdists)
         (wheel,) = sdists.glob("*.whl")
 
         shell.run(PYTHON, "-m", "venv", "--without-pip", environment)
         pip = (PYTHON, "-m", "pip", "--python", environment, "--quiet")
-        for requirement in (wheel, f"git+{source.as_uri()}"):
+        # The wheel has shown that Cython runs, so the install from git need not wait for it.
+        reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/editable"
+        from_git = (*options, reuse, f"git+{source.as_uri()}")
+        for requirement in (from_git, (wheel,)):
             shell.run(*pip, "uninstall", "--yes", "arrayarm")
-            shell.run(*pip, "install", "--no-compile", *options, requirement)
+            shell.run(*pip, "install", "--no-compile", *requirement)
             shell.run(environment / "bin/arrayarm", "info", cwd=scratch, XDG_CACHE_HOME=scratch)
             check = (ROOT / "tools/check_install.py", source)
             shell.run(environment / "bin/python", *check, cwd=scratch, XDG_CACHE_HOME=scratch)
+
+        # The test tools are borrowed, behind the dependencies that the wheel chose.
+        (site,) = environment.glob("lib/*/site-packages")
+        python = (environment / "bin/python",)
+        pytest(shell, *CORE_TESTS, python=python, site=site, path=_package_folders())
 
 
 def _package_folders() -> list[str]:

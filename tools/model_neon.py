@@ -9,12 +9,15 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 SOURCES = Path(__file__).resolve().parent.parent / "arrayarm" / "_neon" / "src"
+CORE_SOURCES = SOURCES.parent.parent / "_core" / "src"
 COMPILER = "aarch64-linux-gnu-gcc"
 MODELLER = "llvm-mca-19"
 # Those of the NEON build in meson.build.
@@ -79,8 +82,9 @@ class Loop(NamedTuple):
         return sum(sizes[load[2]] * (1 + (load[1] == "p")) for load in loads if load)
 
 
-def compile_to_assembly(source: str) -> str:
-    command = [COMPILER, *FLAGS, *DEFINES, f"-I{SOURCES}", "-S", "-o", "-", str(SOURCES / source)]
+def compile_to_assembly(generated: str, source: str) -> str:
+    includes = [f"-I{folder}" for folder in (SOURCES, CORE_SOURCES, generated)]
+    command = [COMPILER, *FLAGS, *DEFINES, *includes, "-S", "-o", "-", str(SOURCES / source)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -148,8 +152,11 @@ def main() -> int:
         if not shutil.which(tool):
             sys.exit(f"{tool} is missing: install Debian's {package}")
     sources = sorted({kernel.source for kernel in KERNELS})
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        assemblies = dict(zip(sources, threads.map(compile_to_assembly, sources), strict=True))
+    with tempfile.TemporaryDirectory() as generated, ThreadPoolExecutor(os.cpu_count()) as threads:
+        tables = Path(generated, "tables.h")
+        subprocess.run([sys.executable, CORE_SOURCES / "write_tables.py", tables], check=True)
+        compiled = threads.map(partial(compile_to_assembly, generated), sources)
+        assemblies = dict(zip(sources, compiled, strict=True))
 
     print("Modelled by llvm-mca, not measured. Bytes are those loaded, from the L1 cache.")
     layout = "{:32}{:>13}{:>8}" + "{:>20}" * len(FMA_UNITS)

@@ -39,6 +39,8 @@ unpack_rusticl() {
 is_met() {
     case $1 in
     python) "$python" -c 'import ensurepip' 2>/dev/null ;;
+    python-headers) "$python" -c 'import os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ;;
     compiler) compiles ${CC:-cc} ;;
     sanitizers) [ -e "$(gcc -print-file-name=libtsan.so 2>/dev/null)" ] ;;
     arm-compiler) compiles aarch64-linux-gnu-gcc ;;
@@ -54,12 +56,13 @@ is_met() {
 packages_for() {
     case $1 in
     python) echo python3-venv ;;
+    python-headers) echo python3-dev ;;
     compiler | sanitizers) echo gcc libc6-dev ;;
     arm-compiler) on_arm && echo gcc libc6-dev || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
     emulator) echo qemu-user-static ;;
     opencl) echo pocl-opencl-icd ;;
     oclgrind) ! apt_offers oclgrind || echo oclgrind ;;
-    rusticl) borrows_rusticl && echo libclang-common-19-dev || echo mesa-opencl-icd ;;
+    rusticl) echo libclang-common-19-dev && { borrows_rusticl || echo mesa-opencl-icd; } ;;
     llvm) echo llvm-19 ;;
     *) echo "$1" ;;
     esac

@@ -83,11 +83,13 @@ def test_the_environment_can_choose_opencl():
     assert run_python("print(xp.ones(1).device)", ARRAYARM_DEVICE="OpenCL").stdout == "opencl:0\n"
 
 
+@pytest.mark.native
 def test_a_bad_environment_value_is_named():
     stderr = run_python("xp.ones(1)", ARRAYARM_DEVICE="tpu").stderr
     assert "ValueError: ARRAYARM_DEVICE=tpu: unknown device" in stderr
 
 
+@pytest.mark.native
 def test_without_a_driver_the_cpu_works_and_the_error_says_what_to_install(tmp_path):
     code = "print(xp.sum(xp.ones(3)), 'pyopencl' in sys.modules); xp.ones(1, device='opencl')"
     result = run_python(code, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
