@@ -96,7 +96,7 @@ def all_lanes() -> list[Lane]:
         Lane("oclgrind", oclgrind, ("oclgrind",)),
         *(Lane(f"isa-{isa}", partial(kernels_at, isa)) for isa in available_isas()[1:]),
         Lane("types", types),
-        Lane("lint-c", lint_c, ("clang-tidy-19",)),
+        Lane("lint-c", lint_c, ("clang-tidy-19", "arm-compiler")),
         Lane("model-neon", model_neon, ("arm-compiler", "llvm")),
         Lane("torch", torch, ("torch", "opencl")),
     ]
@@ -164,7 +164,9 @@ def lint_c(shell: Shell) -> None:
     shell.run(
         *("clang-tidy-19", "--quiet", "--config-file=tools/clang-tidy.yaml"),
         *(C_SOURCES / name for name in LINTED_C),
-        *("--", "-std=gnu11", "-D_GNU_SOURCE", *(f"-I{folder}" for folder in folders)),
+        # One target gives every host the same findings.
+        *("--", "--target=aarch64-linux-gnu", "-std=gnu11", "-D_GNU_SOURCE"),
+        *(f"-I{folder}" for folder in folders),
     )
 
 
