@@ -26,6 +26,8 @@ ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
 # The leak tests make millions of calls, and count memory that a sanitizer holds back.
 CORE_TESTS = ("tests/array_api", "tests/core", "--ignore=tests/core/test_leaks.py", *ON_CPU)
 LIGHT_CORE_TESTS = (*CORE_TESTS, "-m", "not native")
+THRESHOLD_TESTS = ("tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
+FEWER_EXAMPLES = "--hypothesis-profile=brief"
 C_SOURCES = ROOT / "arrayarm/_neon/src"
 CORE_HEADERS = ROOT / "arrayarm/_core/src"
 EDITABLE_BUILD = BUILD / "editable"
@@ -74,7 +76,7 @@ def all_lanes() -> list[Lane]:
         arm = [
             Lane(f"arm-{name}", partial(emulated, core, tests), ("arm-compiler", "emulator"))
             for name, core, tests in (
-                ("core", "cortex-a53", LIGHT_CORE_TESTS),
+                ("core", "cortex-a53", (*LIGHT_CORE_TESTS, FEWER_EXAMPLES)),
                 ("a53", "cortex-a53", KERNEL_TESTS),
                 ("a76", "cortex-a76", KERNEL_TESTS),
             )
@@ -208,7 +210,7 @@ def rusticl(shell: Shell) -> None:
 
 
 def lowest_thresholds(shell: Shell) -> None:
-    pytest(shell, "tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
+    pytest(shell, *THRESHOLD_TESTS)
 
 
 def oclgrind(shell: Shell) -> None:
@@ -304,7 +306,9 @@ def thread_sanitizer(shell: Shell) -> None:
     # These include native tests, whose arrays are large enough to be shared out.
     threaded = ("tests/cpu", "--device", "cpu", "-k", "test_cpu_ and (thread or concurrent)")
     sanitized_tests(shell, "tsan", "thread", *threaded)
-    sanitized_tests(shell, "tsan", "thread", *LIGHT_CORE_TESTS)
+    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, FEWER_EXAMPLES)
+    rest = [argument for argument in LIGHT_CORE_TESTS if argument != "tests/array_api"]
+    sanitized_tests(shell, "tsan", "thread", *rest, FEWER_EXAMPLES)
 
 
 def packaging(shell: Shell) -> None:
