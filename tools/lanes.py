@@ -277,16 +277,21 @@ def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str
         "-Dc_args=-g1 -fno-sanitize-recover=all",
         CC="gcc",
     )
-    preload = subprocess.check_output(["gcc", f"-print-file-name=lib{runtime}.so"], text=True)
+    library = subprocess.check_output(["gcc", f"-print-file-name=lib{runtime}.so"], text=True)
+    # Tests that list the devices load pyopencl, whose exceptions need the C++ runtime this early.
+    preload = f"LD_PRELOAD={library.strip()}:libstdc++.so.6"
+    # A driver is not instrumented, so ThreadSanitizer would mistake its own locking for races.
+    no_drivers = BUILD / "no-drivers"
+    no_drivers.mkdir(exist_ok=True)
     pytest(
         shell,
         *selection,
         "--capture=sys",
         # Without -S the editable install would put its own build first.
-        python=(*_fixed_addresses(), "env", f"LD_PRELOAD={preload.strip()}", PYTHON, "-S"),
+        python=(*_fixed_addresses(), "env", preload, PYTHON, "-S"),
         site=site,
         path=_package_folders(),
-        environment=SANITIZER_OPTIONS,
+        environment=SANITIZER_OPTIONS | {"OCL_ICD_VENDORS": str(no_drivers)},
     )
 
 
