@@ -28,6 +28,11 @@ CORE_TESTS = ("tests/array_api", "tests/core", "--ignore=tests/core/test_leaks.p
 LIGHT_CORE_TESTS = (*CORE_TESTS, "-m", "not native")
 THRESHOLD_TESTS = ("tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
 FEWER_EXAMPLES = "--hypothesis-profile=brief"
+EMULATED_CORE_TESTS = (
+    *(*LIGHT_CORE_TESTS, FEWER_EXAMPLES),
+    # These spend their time in LAPACK and in long doubles, which take minutes to emulate.
+    *(f"--ignore=tests/array_api/test_{name}_values.py" for name in ("fft", "linalg")),
+)
 C_SOURCES = ROOT / "arrayarm/_neon/src"
 CORE_HEADERS = ROOT / "arrayarm/_core/src"
 EDITABLE_BUILD = BUILD / "editable"
@@ -76,7 +81,7 @@ def all_lanes() -> list[Lane]:
         arm = [
             Lane(f"arm-{name}", partial(emulated, core, tests), ("arm-compiler", "emulator"))
             for name, core, tests in (
-                ("core", "cortex-a53", (*LIGHT_CORE_TESTS, FEWER_EXAMPLES)),
+                ("core", "cortex-a53", EMULATED_CORE_TESTS),
                 ("a53", "cortex-a53", KERNEL_TESTS),
                 ("a76", "cortex-a76", KERNEL_TESTS),
             )
