@@ -314,7 +314,9 @@ def thread_sanitizer(shell: Shell) -> None:
     )
     shell.run(*_fixed_addresses(), program, cwd=ROOT, **SANITIZER_OPTIONS)
     # These include native tests, whose arrays are large enough to be shared out.
-    threaded = ("tests/cpu", "--device", "cpu", "-k", "test_cpu_ and (thread or concurrent)")
+    kernels = "test_cpu_ and (thread or concurrent)"
+    core = "test_threads_ and not child and not daemon"  # those two start other interpreters
+    threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded)
     sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, FEWER_EXAMPLES)
     rest = [argument for argument in LIGHT_CORE_TESTS if argument != "tests/array_api"]
