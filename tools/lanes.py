@@ -318,7 +318,7 @@ def thread_sanitizer(shell: Shell) -> None:
     core = "test_threads_ and not child and not daemon"  # those two start other interpreters
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded)
-    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, FEWER_EXAMPLES)
+    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", FEWER_EXAMPLES)
     rest = [argument for argument in LIGHT_CORE_TESTS if argument != "tests/array_api"]
     sanitized_tests(shell, "tsan", "thread", *rest, FEWER_EXAMPLES)
 

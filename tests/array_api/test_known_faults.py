@@ -353,6 +353,7 @@ def test_concurrent_callers(device):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.native
 def test_fork_after_use(device):
     """A forked child waits for lost workers; only a non-CPU device may refuse."""
     _busy(device, 1)
