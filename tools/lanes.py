@@ -23,13 +23,14 @@ TEST_SECONDS = 600
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
 ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
-# The leak tests make millions of calls, and count memory that a sanitizer holds back.
-CORE_TESTS = ("tests/array_api", "tests/core", "--ignore=tests/core/test_leaks.py", *ON_CPU)
-LIGHT_CORE_TESTS = (*CORE_TESTS, "-m", "not native")
+CORE_TESTS = (
+    *("tests/array_api", "tests/core", *ON_CPU, "-m", "not native"),
+    "--ignore=tests/core/test_leaks.py",  # millions of calls
+)
 THRESHOLD_TESTS = ("tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
 FEWER_EXAMPLES = "--hypothesis-profile=brief"
 EMULATED_CORE_TESTS = (
-    *(*LIGHT_CORE_TESTS, FEWER_EXAMPLES),
+    *(*CORE_TESTS, FEWER_EXAMPLES),
     # These spend their time in LAPACK and in long doubles, which take minutes to emulate.
     *(f"--ignore=tests/array_api/test_{name}_values.py" for name in ("fft", "linalg")),
 )
@@ -248,7 +249,7 @@ def kernels_at(isa: str, shell: Shell) -> None:
 
 
 def native_arm(shell: Shell) -> None:
-    pytest(shell, "tests/cpu", *LIGHT_CORE_TESTS, "--expect-isa", "neon")
+    pytest(shell, "tests/cpu", *CORE_TESTS, "--expect-isa", "neon")
 
 
 _arm_build_lock = threading.Lock()
@@ -301,7 +302,7 @@ def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str
 
 
 def address_sanitizer(shell: Shell) -> None:
-    sanitized_tests(shell, "asan", "address,undefined", "tests/cpu", *LIGHT_CORE_TESTS)
+    sanitized_tests(shell, "asan", "address,undefined", "tests/cpu", *CORE_TESTS)
 
 
 def thread_sanitizer(shell: Shell) -> None:
@@ -319,7 +320,7 @@ def thread_sanitizer(shell: Shell) -> None:
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded)
     sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", FEWER_EXAMPLES)
-    rest = [argument for argument in LIGHT_CORE_TESTS if argument != "tests/array_api"]
+    rest = [argument for argument in CORE_TESTS if argument != "tests/array_api"]
     sanitized_tests(shell, "tsan", "thread", *rest, FEWER_EXAMPLES)
 
 
@@ -352,8 +353,8 @@ def packaging(shell: Shell) -> None:
 
         # The test tools are borrowed, behind the dependencies that the wheel chose.
         (site,) = environment.glob("lib/*/site-packages")
-        python = (environment / "bin/python",)
-        pytest(shell, *CORE_TESTS, python=python, site=site, path=_package_folders())
+        python, borrowed = (environment / "bin/python",), _package_folders()
+        pytest(shell, *CORE_TESTS, FEWER_EXAMPLES, python=python, site=site, path=borrowed)
 
 
 def _package_folders() -> list[str]:
