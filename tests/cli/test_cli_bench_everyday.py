@@ -10,7 +10,7 @@ from arrayarm._cli import bench
 from arrayarm._cli.bench import worker
 from arrayarm._cli.bench.cases import EverydayCase, Settings, all_cases
 from arrayarm._cli.bench.everyday.calls import AT_EVERY_SIZE, AT_THE_SMALLEST_SIZE, Call
-from arrayarm._cli.bench.everyday.trial import EverydayTrial
+from arrayarm._cli.bench.everyday_trial import EverydayTrial
 from arrayarm._cli.bench.libraries import LIBRARIES
 from arrayarm._cli.bench.results import Results
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from . import limits
 from .cases import AnyCase, Case, Settings, all_cases
-from .everyday.trial import EverydayTrial
+from .everyday_trial import EverydayTrial
 from .inputs import Inputs
 from .libraries import LIBRARIES, OURS, Library
 from .processes import LIMITS

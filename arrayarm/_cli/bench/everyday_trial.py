@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...._core.protocol import HostArray
-from .. import checks
-from ..cases import EverydayCase
-from ..libraries import Library
-from . import operands
+from ..._core.protocol import HostArray
+from . import checks
+from .cases import EverydayCase
+from .everyday import operands
+from .libraries import Library
 
 
 class EverydayTrial:
