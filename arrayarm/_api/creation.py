@@ -243,18 +243,13 @@ def linspace(
     intervals = max(1, num - 1 if endpoint else num)
     # Near the ends of the range the span may overflow, or the last product by a rounding.
     is_plain = abs(last / 2 - first / 2) <= _LARGEST[exact] / 4
+    positions = iota(num, home)
     if not is_plain:
-        step = (last / 4 - first / 4) / intervals
-        steps = [("multiply", step), ("add", first / 4), ("multiply", 4)]
+        values = (positions * ((last / 4 - first / 4) / intervals) + first / 4) * 4
     elif abs(last - first) / intervals < _LEAST_NORMAL[exact]:  # such a step has lost digits
-        steps = [("divide", intervals), ("multiply", last - first), ("add", first)]
+        values = positions / intervals * (last - first) + first
     else:
-        steps = [("multiply", (last - first) / intervals), ("add", first)]
-    stages = [
-        primitives.with_number(home, name, arguments.as_scalar(number, exact))
-        for name, number in steps
-    ]
-    values = primitives.progression(num, home, *stages)
+        values = positions * ((last - first) / intervals) + first
     # Adding a zero to the start gives it back, unless it has a negative zero in it.
     if not is_plain or exact.kind == "c" or (not first and math.copysign(1, first) < 0):
         values[:1] = first

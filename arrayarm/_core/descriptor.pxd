@@ -102,6 +102,7 @@ cdef void set_storage(Descriptor x, Storage storage) noexcept
 cdef int give_memory(Descriptor x) except -1
 cdef int give_storage(Descriptor x) except -1
 cdef void note_if_orphaned(Storage storage) noexcept
+cdef void forget_orphan(Storage storage) noexcept
 cdef tuple as_tuple(const Py_ssize_t *numbers, int count)
 
 

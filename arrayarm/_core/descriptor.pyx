@@ -143,12 +143,10 @@ cdef class Storage:
         other.release = NULL
 
     def __dealloc__(self):
-        global orphaned_bytes
         if self.expression is not None:
             self.expression.detach()
         if self.orphan.owner:
-            ring_remove(&self.orphan)
-            orphaned_bytes -= self.nbytes
+            forget_orphan(self)
         if self.release:
             if self.nbytes >= TRACED_FROM_BYTES:
                 PyTraceMalloc_Untrack(TRACE_DOMAIN, <uintptr_t>self.data)
@@ -195,6 +193,12 @@ cdef void note_if_orphaned(Storage storage) noexcept:
     ):
         ring_append(&orphans, &storage.orphan, <PyObject *>storage)
         orphaned_bytes += storage.nbytes
+
+
+cdef void forget_orphan(Storage storage) noexcept:
+    global orphaned_bytes
+    ring_remove(&storage.orphan)
+    orphaned_bytes -= storage.nbytes
 
 
 cdef object refuse_instance(type kind, PyObject *args, PyObject *kwargs):

@@ -16,6 +16,7 @@ from .descriptor cimport (
     blank,
     describe,
     duplicate,
+    forget_orphan,
     give_memory,
     is_array,
     is_held,
@@ -109,8 +110,11 @@ cdef int limit_orphans(Py_ssize_t wanted) except -1:
     try:
         while descriptor.orphaned_bytes > ORPHAN_LIMIT and link.owner:
             orphan = <Storage>link.owner
-            if orphan.nbytes // ORPHAN_RATIO > wanted or not is_worth_freeing(orphan):
-                link = link.next
+            link = link.next
+            if orphan.nbytes // ORPHAN_RATIO > wanted:
+                continue
+            if not is_worth_freeing(orphan):
+                forget_orphan(orphan)
                 continue
             settle(orphan, None)
             orphan = None
@@ -123,7 +127,9 @@ cdef int limit_orphans(Py_ssize_t wanted) except -1:
 cdef inline bint is_worth_freeing(Storage orphan) noexcept:
     if not orphan.reader_count:
         return False
-    return (<Expression>orphan.readers.next.owner).layout._backend.is_usable
+    cdef Storage result = held_result(<Expression>orphan.readers.next.owner)
+    # The operand of a broadcast takes much less room than its result would.
+    return result.nbytes // 2 <= orphan.nbytes and result.expression.layout._backend.is_usable
 
 
 cdef int provide(Descriptor x) except -1:
@@ -277,12 +283,12 @@ cdef int compute(Storage storage) except -1:
     return 0
 
 
-cdef int compute_reader(Expression reader) except -1:
-    """Compute a pending result, or if nobody holds it, one that is held and takes it in."""
+cdef Storage held_result(Expression reader):
+    """Its pending result, or if nobody holds that, one that is held and takes it in."""
     cdef Storage storage = <Storage>reader.storage
     while not is_held(storage) and storage.reader_count:
         storage = <Storage>(<Expression>storage.readers.next.owner).storage
-    return compute(storage)
+    return storage
 
 
 cdef bint reads(Expression reader, Descriptor written) noexcept:
@@ -306,7 +312,7 @@ cdef int settle(Storage storage, Descriptor written) except -1:
             while link.owner and not reads(<Expression>link.owner, written):
                 link = link.next
         if link.owner:
-            compute_reader(<Expression>link.owner)
+            compute(held_result(<Expression>link.owner))
         elif not wait_for_runs(storage, True):
             storage.version += 1
             return 0

@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -14,20 +14,20 @@ from .._core.quiet import quiet
 from .._core.view import View
 from .ordering import Ordering
 
-_Arguments = ParamSpec("_Arguments")
+_Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 
-def by_numpy(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def by_numpy(function: Callable[[*_Arguments], _Result]) -> Callable[[*_Arguments], _Result]:
     """Silence floating-point warnings, and tell any profile that NumPy did the work."""
     name = function.__name__.removesuffix("_in_numpy").removeprefix("complex_")
 
     @functools.wraps(function)
-    def run(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def run(*args: *_Arguments) -> _Result:
         if not events.logs:
-            return quiet().run(function, *args, **kwargs)
+            return quiet().run(function, *args)
         start = time.perf_counter()
-        result = quiet().run(function, *args, **kwargs)
+        result = quiet().run(function, *args)
         events.record("numpy", name, "cpu", time.perf_counter() - start)
         return result
 
@@ -64,12 +64,6 @@ def _without_unsolvable(matrices: HostArray) -> tuple[HostArray, HostArray | Non
 
 
 class NumPyPrimitives(Ordering):
-    def adopt(self, result: Any) -> View:
-        """The view of an array or a scalar that NumPy has made."""
-        view = View.borrowing(self, np.asarray(result))
-        assert view is not None
-        return view
-
     @by_numpy
     def scan_in_numpy(self, x: View, multiply: bool, axis: int, target: View) -> None:
         if multiply:

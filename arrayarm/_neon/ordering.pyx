@@ -11,7 +11,7 @@ from .._core.fusion cimport copy_as, copy_into, provide
 from .._core.host cimport borrow, host_view
 from .._core.loops cimport is_row_major
 from .._core.native cimport AA_FLOAT32, AA_FLOAT64, aa_sizes
-from .._core.view cimport View
+from .._core.view cimport View, wrap
 from .kernels cimport relock, start_clock, unlock
 from .selection cimport Selection
 
@@ -98,6 +98,12 @@ cdef int order_ties(
 
 
 cdef class Ordering(Selection):
+    def adopt(self, result):
+        """The view of an array or a scalar that NumPy has made."""
+        cdef Descriptor x = borrow(self, np.PyArray_FROM_O(result))
+        assert x is not None
+        return wrap(x)
+
     def iota(self, View target not None):
         cdef int64_t *values = <int64_t *>address(target.array)
         cdef Py_ssize_t i, count = target.array.count

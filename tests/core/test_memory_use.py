@@ -79,3 +79,12 @@ def test_a_steady_loop_takes_no_page_faults():
         print(min(faults_in(50) for _ in range(5)))
     """
     assert output_of(code) == "0"
+
+
+def test_a_broadcast_is_not_stored_to_free_its_small_operand():
+    table = xp.ones((1 << 17, 1), device="cpu") + xp.ones(64, device="cpu")
+    differences = table - xp.ones(table.shape, device="cpu")
+    with xp.profile() as p:
+        least = xp.min(differences, axis=1)
+    assert [event.name for event in p.events] == ["min"]
+    assert float(least[0]) == 1

@@ -19,9 +19,14 @@ INLINE bool beats(Rule rule, T x, T best)
 
 INLINE State replace_if(bool wins, State state, T x, count_t position)
 {
+#ifdef __NV_CL_C_VERSION // a padded State that is changed in place runs at half the speed
+    State next = {wins ? x : state.value, wins ? position : state.position};
+    return next;
+#else
     state.value = wins ? x : state.value;
     state.position = wins ? position : state.position;
     return state;
+#endif
 }
 
 INLINE State absorb_in_any_order(Rule rule, State state, T x, count_t position)
