@@ -7,17 +7,21 @@ typedef struct {
 
 kernel void pick_by_indices(global uchar *result, global long *count, global const uchar *source,
                             Vector from, global const long *indices, Vector by, int itemsize) {
-    local int is_bad;
-    if (get_local_id(0) == 0) is_bad = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (long i = get_local_id(0); i < by.length; i += get_local_size(0)) {
+    local int faults[GROUP];
+    const int id = get_local_id(0), items = get_local_size(0);
+    int is_bad = 0;
+    for (long i = id; i < by.length; i += items) {
         const long given = indices[by.start + i * by.stride];
         const long chosen = given < 0 ? given + from.length : given;
-        if (chosen < 0 || chosen >= from.length) atomic_xchg(&is_bad, 1);
+        if (chosen < 0 || chosen >= from.length) is_bad = 1;
         else move_item(result, i, source, from.start + chosen * from.stride, itemsize);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0) *count = is_bad ? -1 : by.length;
+    faults[id] = is_bad;
+    synchronize_local();
+    if (id == 0) {
+        for (int other = 1; other < items; other++) is_bad |= faults[other];
+        *count = is_bad ? -1 : by.length;
+    }
 }
 
 // The result has room for every element.
@@ -30,7 +34,7 @@ kernel void pick_by_mask(global uchar *result, global long *count, global const 
     int own = 0, next = 0;
     for (int i = first; i < last; i++) own += mask[by.start + i * by.stride] != 0;
     counts[id] = own;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    synchronize_local();
     for (int other = 0; other < id; other++) next += counts[other];
     for (int i = first; i < last; i++)
         if (mask[by.start + i * by.stride])
