@@ -68,7 +68,7 @@ class OpenCLBackend(Launcher):
     def plan_iota(self, length: int) -> Recipe:
         return general.plan_iota(self.runtime, length)
 
-    def plan_picking(self, x: View, picker: View) -> Recipe:
+    def plan_picking(self, x: View, picker: View) -> Recipe | None:
         return indexing.plan_picking(self.runtime, x, picker)
 
     # Elementwise

@@ -15,7 +15,7 @@ from .._core.view import View
 from . import elementwise, scan, sort, sources
 from .launcher import Offset, Recipe
 from .loops import make_axes, row_major_strides
-from .runtime import Runtime
+from .runtime import Arguments, Runtime
 
 GROUP = 256
 # Axes that one launch can walk, once those that follow on evenly in every operand are merged.
@@ -92,19 +92,17 @@ def scatter(rt: Runtime, target: View, indices: Sequence[View], values: View, un
     _walk(rt, "scatter", selection, rest, values, (*arguments, int(may_repeat)))
 
 
-def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe:
+def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
     """For a short vector of indices or a mask. The slots are: result, count, `x` and `picker`."""
+    if rt.is_pocl:  # version 5 aborts as it compiles these kernels
+        return None
     name = "pick_by_mask" if picker.dtype.kind == "b" else "pick_by_indices"
     kernel = rt.kernel(name, sources.load("items", "pick", GROUP=PICK_GROUP), "PPPBPBi")
-    source: list[bytes | Offset]
-    by: list[bytes | Offset]
-    source, by = (
-        [Offset(slot), struct.pack("2q", *vector.strides, vector.size)]
-        for slot, vector in ((2, x), (3, picker))
-    )
-    itemsize = [struct.pack("i", x.dtype.itemsize)]
+    source, by = (struct.pack("2q", *vector.strides, vector.size) for vector in (x, picker))
+    itemsize = struct.pack("i", x.dtype.itemsize)
+    arguments: Arguments = [0, 1, 2, [Offset(2), source], 3, [Offset(3), by], [itemsize]]
     group = kernel.fit_group(PICK_GROUP)
-    launch = kernel.launch(group, group, [0, 1, 2, source, 3, by, itemsize], "gather", "")
+    launch = kernel.launch(group, group, arguments, "gather", "")
     return Recipe(rt.commands, [launch])
 
 

@@ -347,6 +347,8 @@ cdef class Launcher(Backend):
         recipe = self.recall(layout)
         if recipe is None:
             recipe = self.recipes[layout] = self.plan_picking(wrap(x), wrap(picker))
+        if recipe is None:
+            return None
         cdef Descriptor result = describe(self, x.code, 1, picker.lengths)
         cdef Descriptor count = describe(self, AA_INT64, 0, NULL)
         provide(result)

@@ -118,16 +118,16 @@ class Runtime:
         # The pool rounds requests up to a size class, which must not pass the device's cap.
         self.max_bytes: int = self.pool.alloc_size(self.pool.bin_number(info.max_alloc + 1) - 1)
 
-        is_pocl = device.platform.name == "Portable Computing Language"
+        self.is_pocl: bool = device.platform.name == "Portable Computing Language"
         self.commands = queue.Queue(self)
         self.commands.launches_in_flight = LAUNCHES_IN_FLIGHT
-        self.commands.starts_by_itself = is_pocl or info.family == "nvidia"
+        self.commands.starts_by_itself = self.is_pocl or info.family == "nvidia"
 
         self._options = "-cl-std=CL1.2 -w"
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             self._options += " -cl-fp32-correctly-rounded-divide-sqrt"
         # PoCL has such a cache itself, and compiles every kernel again if asked for a binary.
-        self.binaries = None if is_pocl else BinaryCache(info.name, info.driver)
+        self.binaries = None if self.is_pocl else BinaryCache(info.name, info.driver)
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str, str], Kernel] = {}
         _runtimes.add(self)

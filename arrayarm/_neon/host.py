@@ -137,9 +137,8 @@ class NumPyPrimitives(Ordering):
 
     @by_numpy
     def eigh(self, x: View, vectors: bool) -> tuple[View, View | None]:
-        results: Sequence[HostArray]
         matrices, unsolvable = _without_unsolvable(x.host)
-        results = np.linalg.eigh(matrices) if vectors else (np.linalg.eigvalsh(matrices),)
+        results = [*np.linalg.eigh(matrices)] if vectors else [np.linalg.eigvalsh(matrices)]
         if unsolvable is not None:
             for result in results:
                 result[unsolvable] = np.nan

@@ -16,7 +16,7 @@ from arrayarm._api.devices import CPU
 from arrayarm._core import dtypes
 from arrayarm._core.operations import OPS
 from arrayarm._core.protocol import Program, Step
-from arrayarm._neon import library
+from arrayarm._neon import backend, library
 
 REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
 FLOATS = [dtypes.float32, dtypes.float64]
@@ -172,17 +172,26 @@ def worst_error(name, dtype, count):
         return (abs(got - exact) / unit)[~special].max()
 
 
+def check_accuracy(name, dtype, count):
+    if not backend._is_slow(OPS[name], dtype):
+        assert worst_error(name, dtype, count) <= ULP_BOUNDS[name]
+        return
+    x = arguments(dtype, count, 0)  # this instruction set leaves the function to NumPy
+    with np.errstate(all="ignore"):
+        assert_same(run(name, dtype, x), getattr(np, name)(x), name)
+
+
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("name", ULP_BOUNDS)
 def test_functions_stay_within_their_bounds(name, dtype):
-    assert worst_error(name, dtype, 300) <= ULP_BOUNDS[name]
+    check_accuracy(name, dtype, 300)
 
 
 @pytest.mark.native
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("name", ULP_BOUNDS)
 def test_functions_stay_within_their_bounds_on_many_arguments(name, dtype):
-    assert worst_error(name, dtype, 20_000) <= ULP_BOUNDS[name]
+    check_accuracy(name, dtype, 20_000)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
