@@ -124,10 +124,10 @@ def test_indexing(run):
 @pytest.mark.parametrize("length", [5, 300])
 def test_picking_from_a_vector(run, length):
     a, places = random((length,), "f4"), integers(2 * length, "i8", length)
-    assert_array_equal(run(lambda x, i: x[::-1][i - length], a, places), a[::-1][places - length])
+    assert_array_equal(run(lambda x, i: x[::-1][i], a, places - length), a[::-1][places - length])
     assert_array_equal(run(lambda x, mask: x[mask], a, a > 0), a[a > 0])
     with pytest.raises(IndexError):
-        run(lambda x, i: x[i + length], a, places)
+        run(lambda x, i: x[i], a, places + length)
 
 
 @pytest.mark.parametrize(
