@@ -7,6 +7,8 @@
 enum {
     /* With an input that is transposed, tiles take this much of each row of the output. */
     TRANSPOSED_ROW = 64,
+    /* Rows up to this long are taken whole even so, which spares the other operands a copy. */
+    WHOLE_ROW = 128,
 };
 
 /* An outer axis along which some input is contiguous, while it is scattered along the last. */
@@ -36,7 +38,7 @@ static struct axes choose_tile(struct aa_plan *plan, const struct aa_program *pr
     int64_t limit = aa_tile_limit(plan, aa_cache_sizes().l1 / 4 * 3);
     struct aa_axis *inner = &plan->axes[plan->axis_count - 1];
     struct aa_axis *across = transposed_axis(plan, program);
-    if (across && (inner->length > TRANSPOSED_ROW || across != inner - 1))
+    if (across && (inner->length > WHOLE_ROW || across != inner - 1))
         return transposing_tile(plan, across, limit);
     struct axes tile = {0};
     int count = inner->length >= LONG_ROW ? 1 : least(plan->axis_count - 1, AA_TILE_AXES);
