@@ -38,6 +38,10 @@ def _tanh(x: HostArray) -> Any:
 
 
 def _sign(x: HostArray) -> Any:
+    # NumPy divides by a magnitude that may have overflowed, or be subnormal and short of digits.
+    size, info = np.abs(x), np.finfo(x.dtype)
+    x = np.where(np.isinf(size) & np.isfinite(x), x / 2, x)
+    x = np.where((size > 0) & (size < info.smallest_normal), x * (1 / info.eps), x)
     return np.where(np.isnan(x), x.dtype.type(complex(np.nan, np.nan)), np.sign(x))
 
 
