@@ -9,7 +9,7 @@ from .._core.dtypes import DType
 from .._core.operations import Op
 from .._core.protocol import Axes, HostArray, Norm, Program, Reduction, Side
 from .._core.view import View
-from . import elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
+from . import driver, elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
 from .launcher import Launcher, Recipe
 from .runtime import Runtime, extent
 
@@ -33,10 +33,11 @@ class OpenCLBackend(Launcher):
         self.max_bytes = runtime.max_bytes
         self.fusion_threshold = FUSION_THRESHOLD
         self.recomputes_from = 0
+        runtime.when_lost = self._leave_behind
         os.register_at_fork(after_in_child=self._leave_behind)
 
     def _leave_behind(self) -> None:
-        """A forked child waits for none of its parent's work, and may use the cpu."""
+        """After a fork or a loss, pending work is given up so that the cpu stays usable."""
         self.is_usable = False
 
     def from_host(self, host: HostArray) -> View:
@@ -48,7 +49,7 @@ class OpenCLBackend(Launcher):
         return self.runtime.download(x)
 
     def synchronize(self) -> None:
-        if self.is_usable:
+        if not driver.is_inherited():  # a child waits for none of its parent's work
             self.runtime.finish()
 
     # What the launcher asks for the first time that it meets a layout

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import driver, remedies, sources
+from . import driver, remedies, sources, watchdog
 from .runtime import DeviceInfo, Family, Runtime
 
 
@@ -80,6 +80,7 @@ def _shares_host_memory(device: Any) -> bool:
 
 
 def _try_devices() -> Survey:
+    watchdog.chosen_seconds()  # a bad setting is the user's error, not a device's
     found = Survey()
     _handles.clear()
     candidates = _list_devices(found.left_out)

@@ -10,7 +10,18 @@ from typing import Any, NoReturn
 
 from .cache import user_cache_folder
 
+# Statuses that no call of ours gets from a live device: CL_DEVICE_NOT_AVAILABLE, an error in an
+# earlier command, an invalid device, context or queue, and NVIDIA's own for a kernel that faulted.
+_FATAL_STATUSES = (-2, -14, -33, -34, -36, -9999)
+_OUT_OF_RESOURCES = -5
+# These wait for earlier commands, and so report a reset as a lack of resources.
+_TRANSFERS = ("clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueMapBuffer")
+
 _inherited = False
+
+
+class DeviceLostError(RuntimeError):
+    """The device was reset or has failed, and this process cannot use it again."""
 
 
 @cache
@@ -39,6 +50,15 @@ def refuse_after_fork(*_: object) -> NoReturn:
         "OpenCL cannot be used in a process forked from one that had already used it: start "
         'workers with multiprocessing.get_context("spawn") or "forkserver", or use device="cpu"'
     )
+
+
+def means_loss(status: int, routine: str) -> bool:
+    return status in _FATAL_STATUSES or (status == _OUT_OF_RESOURCES and routine in _TRANSFERS)
+
+
+def status_name(status: int) -> str:
+    name: str = load().status_code.to_string(status, "status %d")
+    return name
 
 
 def _mark_inherited() -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .._core.dtypes import DType, complex64, real_of
 from .._core.view import View
-from . import elementwise
+from . import elementwise, watchdog
 from .floating import RESERVED_LOCAL_BYTES, floating_source
 from .nvidia import register_limit
 from .runtime import Runtime
@@ -37,6 +37,10 @@ _HELD = 16
 # Eight radices to a 64-bit word; a line that needed more would not fit a work-group.
 _RADIX_BITS = 8
 _PRIMES = (7, 5, 3, 2)
+# Costs: of a work-item of a pass, whose elements may each be alone in a line of the cache, and of
+# an entry of a table.
+_PASS_COST = _HELD * watchdog.cost(300, 2 * watchdog.LINE_BYTES)
+_ENTRY_COST = watchdog.cost(400, 32)
 _PASS = struct.Struct("9qQ4i")
 
 
@@ -254,6 +258,7 @@ class _Transformer:
                 step.argument,
                 scale,
                 rt.cl.LocalMemory(line.tile_lines * line.pitch * x.dtype.itemsize),
+                cost=_PASS_COST,
                 label="fft",
                 detail=f"lines of {line.length} in {length}",
             )
@@ -268,9 +273,8 @@ class _Transformer:
         def make_tables() -> tuple[View, ...]:
             chirp = self._rt.empty((length,), self._dtype)
             wrapped = self._rt.empty((1, padded, 1), self._dtype)
-            self._chirp.cover(
-                padded, GROUP_SIZE, chirp.buffer, wrapped.buffer, length, padded, inverse
-            )
+            arguments = (chirp.buffer, wrapped.buffer, length, padded, inverse)
+            self._chirp.cover(padded, GROUP_SIZE, *arguments, cost=_ENTRY_COST)
             return chirp, self.stockham(wrapped, padded, False, 1 / padded)
 
         chirp, response = self._cached((length, inverse), make_tables)
@@ -280,7 +284,8 @@ class _Transformer:
     def _twiddle_table(self, line: _Line) -> View:
         def make_table() -> tuple[View, ...]:
             table = self._rt.empty((line.length,), self._dtype)
-            self._twiddles.cover(line.length, GROUP_SIZE, table.buffer, line.length, line.radices)
+            arguments = (table.buffer, line.length, line.radices)
+            self._twiddles.cover(line.length, GROUP_SIZE, *arguments, cost=_ENTRY_COST)
             return (table,)
 
         return self._cached(line.radices, make_table)[0]

@@ -10,6 +10,7 @@ from .._core.view import View
 from . import codegen, loops
 from .launcher import Recipe
 from .loops import Axis, Layout, ceil_divide
+from .program_cost import element_cost
 from .runtime import Arguments, Kernel, Runtime
 from .sources import load
 
@@ -30,6 +31,7 @@ MIN_TILED_LENGTH = 16
 
 class _Launch(NamedTuple):
     items: int
+    elements_an_item: int
     loop: bytes
 
 
@@ -41,6 +43,7 @@ class _Plan(NamedTuple):
     packed: _Launch
     single: _Launch
     host_axes: list[Axis]
+    element_cost: float
     detail: str
 
 
@@ -66,14 +69,15 @@ def _recipe(
     for shifts in loops.shifted_offsets([0] * len(layouts), chosen.host_axes):
         offsets = map(int.__add__, phases, shifts)
         misaligned = any(map(int.__mod__, offsets, chosen.alignments))
-        items, loop = chosen.single if misaligned else chosen.packed
+        items, elements, loop = chosen.single if misaligned else chosen.packed
         arguments: Arguments = [
             0,
             [loop],
             codegen.call_pieces(shifts, constants),
             *range(1, len(layouts)),
         ]
-        launches.append(chosen.kernel.launch(items, chosen.group, arguments, label, chosen.detail))
+        sizes = items, chosen.group, elements * chosen.element_cost
+        launches.append(chosen.kernel.launch(*sizes, arguments, label, chosen.detail))
     return Recipe(rt.commands, launches)
 
 
@@ -108,7 +112,9 @@ def _plan(rt: Runtime, steps: tuple[Step, ...], constants: int, *layouts: Layout
         if whole_rows and loops.is_packable(axes[0], axes[1:], pack):
             packed = _flat_launch(axes, group, unroll, pack, wide)
     alignments = tuple(1 if constant else pack for constant in repeated)
-    return _Plan(kernel, group, alignments, packed, single, host_axes, codegen.describe(steps))
+    cost = element_cost(steps, zip(dtypes, axes[0].strides, strict=True), len(axes))
+    detail = codegen.describe(steps)
+    return _Plan(kernel, group, alignments, packed, single, host_axes, cost, detail)
 
 
 def _crossing_axis(axes: Sequence[Axis]) -> int:
@@ -145,7 +151,8 @@ def _flat_launch(axes: Sequence[Axis], group: int, unroll: int, pack: int, wide:
     size, slots = loops.count(axes), group * unroll
     packed_groups = size // (slots * pack) if pack > 1 else 0
     groups = packed_groups + ceil_divide(size - packed_groups * slots * pack, slots)
-    return _Launch(groups * group, loops.encode([*axes, size, packed_groups], wide))
+    loop = loops.encode([*axes, size, packed_groups], wide)
+    return _Launch(groups * group, unroll * pack if packed_groups else unroll, loop)
 
 
 def _tiled_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> _Launch:
@@ -154,4 +161,4 @@ def _tiled_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> 
     across, down = ceil_divide(axes[0].length, slots // rows), ceil_divide(axes[1].length, rows)
     groups = across * down * loops.count(axes[2:])
     loop = loops.encode([*axes, loops.count(axes), (across,), (down,), rows.bit_length() - 1], wide)
-    return _Launch(groups * group, loop)
+    return _Launch(groups * group, unroll, loop)

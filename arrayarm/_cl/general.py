@@ -14,10 +14,11 @@ from .._core import dtypes
 from .._core.dtypes import CODES, DType, real_of
 from .._core.operations import OPS, Op
 from .._core.protocol import Step
-from . import codegen, loops
+from . import codegen, loops, watchdog
 from .codegen import SCALAR_BYTES
 from .launcher import Constant, Offset, Recipe
 from .loops import Layout
+from .program_cost import element_cost
 from .runtime import Arguments, Kernel, Piece, Runtime
 from .sources import load
 
@@ -38,7 +39,9 @@ def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) 
         if len(steps) > 2 or (len(steps) == 2 and steps[0].op != "input"):
             return None
         kernel = rt.kernel("assign", _assign_source(rt.info.fp64), "PPB")
-        return _recipe(rt, kernel, [steps[0]], target, inputs, "assign" if inputs else "fill")
+        return _recipe(
+            rt, kernel, steps, [steps[0]], target, inputs, "assign" if inputs else "fill"
+        )
 
     op, dtype = OPS[last.op], steps[last.args[-1]].dtype
     operands = [steps[arg] for arg in last.args]
@@ -52,14 +55,15 @@ def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) 
     dtype = codegen.widened(dtype)
     kernel = rt.kernel("apply", _apply_source(dtype, _family(op, dtype), rt.info.fp64), "PPPPB")
     padded = [*leaves, None, None][:3]
-    return _recipe(rt, kernel, padded, target, inputs, "elementwise", name, op.name)
+    return _recipe(rt, kernel, steps, padded, target, inputs, "elementwise", name, op.name)
 
 
 def plan_iota(rt: Runtime, length: int) -> Recipe:
     kernel = rt.kernel("iota", _assign_source(rt.info.fp64), "PQ")
     group = kernel.fit_group(GROUP)
     arguments: Arguments = [0, [struct.pack("Q", length)]]
-    launch = kernel.launch(-(-length // group) * group, group, arguments, "iota", "")
+    cost = watchdog.cost(8, 8)
+    launch = kernel.launch(-(-length // group) * group, group, cost, arguments, "iota", "")
     return Recipe(rt.commands, [launch])
 
 
@@ -71,6 +75,7 @@ def storage_dtype(dtype: DType) -> DType:
 def _recipe(
     rt: Runtime,
     kernel: Kernel,
+    steps: Sequence[Step],
     leaves: Sequence[Step | None],
     target: Layout,
     inputs: Sequence[Layout],
@@ -90,6 +95,8 @@ def _recipe(
     codes = [_SCALAR if slot is None else CODES[layouts[slot][0]] for slot in slots]
     codes += [_OPERATION_CODES[operation]] if operation else []
     fixed = loops.encode([*loops.pad(axes, RANK, len(slots)), size, *codes], wide=True)
+    arrays = zip(slots, axes[0].strides, strict=True)
+    cost = element_cost(steps, [(layouts[k][0], step) for k, step in arrays if k is not None], RANK)
 
     launches = []
     for shifts in loops.shifted_offsets([0] * len(slots), host_axes):
@@ -101,7 +108,7 @@ def _recipe(
                 call.append(Constant(leaf.args[0]) if leaf else bytes(SCALAR_BYTES))
         arguments: Arguments = [*(slot or 0 for slot in slots), call]
         items = loops.ceil_divide(size, group) * group
-        launches.append(kernel.launch(items, group, arguments, label, detail))
+        launches.append(kernel.launch(items, group, cost, arguments, label, detail))
     return Recipe(rt.commands, launches)
 
 

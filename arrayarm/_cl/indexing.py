@@ -12,7 +12,7 @@ from .._core.dtypes import int64, uint32
 from .._core.loops import merge_axes
 from .._core.protocol import Shape
 from .._core.view import View
-from . import elementwise, scan, sort, sources
+from . import elementwise, scan, sort, sources, watchdog
 from .launcher import Offset, Recipe
 from .loops import make_axes, row_major_strides
 from .runtime import Arguments, Runtime
@@ -26,6 +26,12 @@ TABLE_ENTRIES = 1 << 24
 TABLE_ENTRIES_A_ROW = 16
 PICK_GROUP = 128
 MASK_RUN = 16  # elements of a mask for each work-item
+
+# Costs: of an element, any of whose operands may miss the cache; of the 64-bit division that finds
+# it along one more axis; and of a run of a mask, with the positions that it may give.
+_ELEMENT_COST = watchdog.cost(60, 3 * watchdog.LINE_BYTES)
+_AXIS_COST = watchdog.cost(200)
+_MASK_RUN_COST = MASK_RUN * watchdog.cost(12, 8)
 
 _OPERANDS = 5
 _WALK = struct.Struct(f"{2 + MAX_AXES + _OPERANDS * (1 + MAX_AXES) + 4}q")
@@ -102,7 +108,8 @@ def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
     itemsize = struct.pack("i", x.dtype.itemsize)
     arguments: Arguments = [0, 1, 2, [Offset(2), source], 3, [Offset(3), by], [itemsize]]
     group = kernel.fit_group(PICK_GROUP)
-    launch = kernel.launch(group, group, arguments, "gather", "")
+    cost = -(-picker.size // group) * _ELEMENT_COST + watchdog.cost(4 * group)
+    launch = kernel.launch(group, group, cost, arguments, "gather", "")
     return Recipe(rt.commands, [launch])
 
 
@@ -113,11 +120,13 @@ def nonzero(rt: Runtime, mask: View) -> View:
     source = sources.load("nonzero", RUN=MASK_RUN)
     vector = (mask.buffer, mask.offset, mask.strides[0], mask.size)
     counts = rt.empty((-(-mask.size // MASK_RUN),), int64)
-    rt.kernel("count_true", source, "PqqqP").cover(counts.size, GROUP, *vector, counts.buffer)
+    cost = _MASK_RUN_COST + watchdog.cost(0, MASK_RUN * watchdog.bytes_touched(mask.strides[0], 1))
+    count_true = rt.kernel("count_true", source, "PqqqP")
+    count_true.cover(counts.size, GROUP, *vector, counts.buffer, cost=cost)
     ends = scan.scan(rt, "sum", counts, 0)
     positions = rt.empty((int(rt.download(ends.index((-1,)))),), int64)
     list_true = rt.kernel("list_true", source, "PqqqPP")
-    list_true.cover(counts.size, GROUP, *vector, ends.buffer, positions.buffer)
+    list_true.cover(counts.size, GROUP, *vector, ends.buffer, positions.buffer, cost=cost)
     return positions
 
 
@@ -162,7 +171,7 @@ def _find_last_rows(rt: Runtime, slots: View, places: int) -> tuple[View, View]:
         slots, places = sort.searchsorted(rt, sort.sort(rt, flat, 0, False), flat, "left"), rows
     owners = rt.empty((places,), uint32)
     for clearing in (1, 0):
-        _launch(rt, "claim", rows, slots.buffer, rows, owners.buffer, clearing)
+        _launch(rt, "claim", rows, _ELEMENT_COST, slots.buffer, rows, owners.buffer, clearing)
     return slots, owners
 
 
@@ -192,6 +201,7 @@ def _walk(
     walked, outer = axes[:MAX_AXES], axes[MAX_AXES:]
     size = math.prod(length for length, _ in walked)
     padded = walked + [(1, (0,) * _OPERANDS)] * (MAX_AXES - len(walked))
+    cost = _ELEMENT_COST + max(len(walked) - 1, 0) * _AXIS_COST
     for coordinates in itertools.product(*(range(length) for length, _ in outer)):
         moved = starts
         if outer:
@@ -207,12 +217,12 @@ def _walk(
             selection.stride,
             selection.base is not None,
         )
-        _launch(rt, name, size, walk, index.buffer, base.buffer, *arguments)
+        _launch(rt, name, size, cost, walk, index.buffer, base.buffer, *arguments)
 
 
-def _launch(rt: Runtime, name: str, items: int, *arguments: object) -> None:
+def _launch(rt: Runtime, name: str, items: int, cost: float, *arguments: object) -> None:
     source = sources.load("items", "indexing", MAX_AXES=MAX_AXES)
-    rt.kernel(name, source, _SIGNATURES[name]).cover(items, GROUP, *arguments)
+    rt.kernel(name, source, _SIGNATURES[name]).cover(items, GROUP, *arguments, cost=cost)
 
 
 def _new_fault(rt: Runtime, may_happen: bool) -> View:

@@ -20,6 +20,7 @@ class Launch:
         kernel: Kernel,
         items: int,
         group: int,
+        cost: float,
         arguments: Sequence[int | Sequence[bytes | Offset | Constant]],
         label: str,
         detail: str,

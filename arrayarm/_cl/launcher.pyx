@@ -88,11 +88,12 @@ cdef class Launch:
     cdef Patch patches[MAX_PATCHES]
     cdef readonly str label, detail
 
-    def __init__(self, Kernel kernel not None, items, group, arguments, label, detail):
+    def __init__(self, Kernel kernel not None, items, group, cost, arguments, label, detail):
         cdef bytearray template = bytearray()
         cdef int i
         self.kernel, self.label, self.detail = kernel, label, detail
         self.call.kernel, self.call.items, self.call.group = kernel.handle, items, group
+        self.call.cost = cost
         if len(arguments) != len(kernel.signature):
             raise TypeError(f"{kernel.name} takes {len(kernel.signature)} arguments")
         self.call.count = len(arguments)
@@ -180,7 +181,8 @@ cdef class Recipe:
         cdef Call call
         cdef Queue queue = self.queue
         cdef Py_ssize_t done = 0, failed = -1
-        cdef double seconds
+        cdef size_t resumed = 0
+        cdef double seconds = 0
         cdef int status
         cdef list times = [] if is_profiling() else None
         if times is not None:
@@ -199,10 +201,13 @@ cdef class Recipe:
             status = 0
             while done < len(self.launches) and not status:
                 (<Launch>self.launches[done]).fill_in(operands, &call, values)
+                call.done = resumed
                 status = queue.enqueue(&call, NULL if times is None else &seconds)
                 done += not status
+                resumed = call.done if status else 0
                 if times is not None and not status:
                     times.append(seconds)
+                    seconds = 0
             queue.release()
             if status:
                 queue.recover(status, "clEnqueueNDRangeKernel", failed == done, 0)

@@ -2,6 +2,8 @@
 
 NVIDIA's driver crashes if threads allocate, copy or launch on one queue at once, so one lock covers
 them. Only compiled code runs while it is held.
+
+Where jobs have a time limit, the queue cuts and flushes launches as watchdog.py describes.
 """
 
 cimport cython
@@ -26,6 +28,7 @@ from .._core.native cimport aa_element
 from .._core.view cimport View
 
 import os
+from contextlib import suppress
 
 from .._core import events
 from . import driver
@@ -38,60 +41,40 @@ cdef enum:
     MIN_LAUNCH_ITEMS = 1 << 12
     FLUSH_ITEMS = 1 << 16
     CL_MEM_OBJECT_ALLOCATION_FAILURE = -4
+    CL_OUT_OF_RESOURCES = -5
+    CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3
     CL_PROFILING_COMMAND_START = 0x1282
     CL_PROFILING_COMMAND_END = 0x1283
 
-ctypedef int32_t (*OnHandle)(void *) noexcept nogil
-ctypedef int32_t (*SetArgument)(void *, uint32_t, size_t, const void *) noexcept nogil
-ctypedef int32_t (*Enqueue)(
-    void *, void *, uint32_t, const size_t *, const size_t *, const size_t *, uint32_t, void *,
-    void **,
-) noexcept nogil
-ctypedef int32_t (*Copy)(
-    void *, void *, uint32_t, size_t, size_t, void *, uint32_t, void *, void **
-) noexcept nogil
-ctypedef int32_t (*Fill)(
-    void *, void *, const void *, size_t, size_t, size_t, uint32_t, void *, void **
-) noexcept nogil
-ctypedef int32_t (*Mark)(void *, uint32_t, void *, void **) noexcept nogil
-ctypedef int32_t (*Wait)(uint32_t, void **) noexcept nogil
-ctypedef int32_t (*Query)(void *, uint32_t, size_t, void *, size_t *) noexcept nogil
 
-cdef OnHandle clFinish, clFlush, clReleaseEvent
-cdef SetArgument clSetKernelArg
-cdef Copy clEnqueueReadBuffer, clEnqueueWriteBuffer
-cdef Fill clEnqueueFillBuffer
-cdef Mark clEnqueueMarkerWithWaitList
-cdef Wait clWaitForEvents
-cdef Query clGetEventProfilingInfo
-
-
-cdef void *find(const char *name) except NULL:
-    """The function that pyopencl is linked to, so that its handles suit."""
-    path = os.fsencode(driver.load()._cl.__file__)
+def function_address(str name):
+    """That of the function that pyopencl is linked to, so that its handles suit."""
+    path, symbol = os.fsencode(driver.load()._cl.__file__), name.encode()
     # As for the dynamic linker, a preloaded library such as Oclgrind's comes first.
-    cdef void *function = dlsym(dlopen(NULL, RTLD_LAZY), name)
+    cdef void *function = dlsym(dlopen(NULL, RTLD_LAZY), symbol)
     if not function:
-        function = dlsym(dlopen(path, RTLD_LAZY), name)
+        function = dlsym(dlopen(path, RTLD_LAZY), symbol)
     if not function:
-        raise RuntimeError(f"the OpenCL library has no {name.decode()}")
-    return function
+        raise RuntimeError(f"the OpenCL library has no {name}")
+    return <uintptr_t>function
 
 
-cdef int find_functions() except -1:
-    global clFinish, clFlush, clReleaseEvent, clSetKernelArg, clEnqueueReadBuffer
-    global clEnqueueWriteBuffer, clEnqueueFillBuffer, clEnqueueMarkerWithWaitList
-    global clWaitForEvents, clGetEventProfilingInfo
-    clFinish = <OnHandle>find("clFinish")
-    clFlush = <OnHandle>find("clFlush")
-    clReleaseEvent = <OnHandle>find("clReleaseEvent")
-    clSetKernelArg = <SetArgument>find("clSetKernelArg")
-    clEnqueueReadBuffer = <Copy>find("clEnqueueReadBuffer")
-    clEnqueueWriteBuffer = <Copy>find("clEnqueueWriteBuffer")
-    clEnqueueFillBuffer = <Fill>find("clEnqueueFillBuffer")
-    clEnqueueMarkerWithWaitList = <Mark>find("clEnqueueMarkerWithWaitList")
-    clWaitForEvents = <Wait>find("clWaitForEvents")
-    clGetEventProfilingInfo = <Query>find("clGetEventProfilingInfo")
+cdef void *find(str name) except NULL:
+    return <void *><uintptr_t>function_address(name)
+
+
+cdef int find_functions(Functions *cl) except -1:
+    cl.finish = <OnHandle>find("clFinish")
+    cl.flush = <OnHandle>find("clFlush")
+    cl.release_event = <OnHandle>find("clReleaseEvent")
+    cl.set_argument = <SetArgument>find("clSetKernelArg")
+    cl.read = <Copy>find("clEnqueueReadBuffer")
+    cl.write = <Copy>find("clEnqueueWriteBuffer")
+    cl.fill = <Fill>find("clEnqueueFillBuffer")
+    cl.mark = <Mark>find("clEnqueueMarkerWithWaitList")
+    cl.wait = <Wait>find("clWaitForEvents")
+    cl.event_info = <Query>find("clGetEventInfo")
+    cl.event_time = <Query>find("clGetEventProfilingInfo")
     return 0
 
 
@@ -110,7 +93,7 @@ cdef class Queue:
     """Work runs in the order in which it is queued, so a freed block can be reused at once."""
 
     def __cinit__(self, runtime):
-        find_functions()
+        find_functions(&self.cl)
         self.lock = PyThread_allocate_lock()
         if not self.lock:
             raise MemoryError
@@ -120,14 +103,18 @@ cdef class Queue:
 
     def __dealloc__(self):
         if self.milestone:
-            clReleaseEvent(self.milestone)
+            self.cl.release_event(self.milestone)
         if self.lock:
             PyThread_free_lock(self.lock)
 
+    def limit_jobs(self, double seconds, size_t busy_items, counter):
+        """Before any launch. Each kernel must add one to the uint32 in `counter` as it ends."""
+        self.job_seconds, self.busy_items, self.counter = seconds, busy_items, pointer_of(counter)
+
     cdef int acquire(self) except -1:
         cdef long thread = PyThread_get_thread_ident()
-        if self.is_abandoned:
-            driver.refuse_after_fork()
+        if self.is_refusing:
+            self.refuse()
         # pyopencl may collect garbage, and so run a finalizer, while it allocates.
         if self.depth and self.holder == thread:
             self.depth += 1
@@ -135,6 +122,9 @@ cdef class Queue:
         if not PyThread_acquire_lock(self.lock, NOWAIT_LOCK):
             with nogil:
                 PyThread_acquire_lock(self.lock, WAIT_LOCK)
+            if self.is_refusing:
+                PyThread_release_lock(self.lock)
+                self.refuse()
         if self.closer and self.closer != thread:
             PyThread_release_lock(self.lock)
             with nogil:
@@ -148,8 +138,54 @@ cdef class Queue:
         if not self.depth:
             PyThread_release_lock(self.lock)
 
+    # Faults
+
+    cdef int refuse(self) except -1:
+        if self.loss is None:
+            driver.refuse_after_fork()
+        raise self.runtime.lost(self.loss)
+
+    cdef int lose(self, str cause) except -1:
+        """Never call the driver again, since it could hang or return garbage."""
+        if not self.is_refusing:
+            self.is_refusing, self.loss = True, cause
+        return self.refuse()
+
+    cdef int check_alive(self, int status, str routine) except -1:
+        """After a call has failed: raise if that is because the device is lost."""
+        if not self.failure:
+            if driver.means_loss(status, routine):
+                self.lose(f"{routine} returned {driver.status_name(status)}")
+            if status == CL_OUT_OF_RESOURCES:  # a dead device, or only a kernel too large for it
+                self.acquire()
+                with nogil:
+                    self.drain()
+                self.release()
+        if self.failure:
+            self.lose(f"{self.failed_routine.decode()} returned {driver.status_name(self.failure)}")
+        return 0
+
+    def audit(self):
+        """Raise if a launch has not run to its end. Mesa may hide a reset that killed one."""
+        cdef uint32_t finished = 0
+        cdef int status
+        if not self.counter or self.audited == self.launches:
+            return
+        self.acquire()
+        cdef size_t launches = self.launches
+        with nogil:
+            status = self.cl.read(self.handle, self.counter, True, 0, 4, &finished, 0, NULL, NULL)
+        self.unflushed, self.unflushed_seconds = 0, 0
+        self.release()
+        if status:
+            self.recover(status, "clEnqueueReadBuffer", True, 4)
+        if missing := <uint32_t>(launches - finished):
+            self.lose(f"{missing} of its launches never finished, though the driver gave no error")
+        self.audited = launches
+
     cdef int recover(self, int status, str routine, bint is_repeat, size_t nbytes) except -1:
         """Return if a call that failed is worth repeating, and otherwise raise."""
+        self.check_alive(status, routine)
         if status != CL_MEM_OBJECT_ALLOCATION_FAILURE:
             raise self.runtime.driver_error(status, routine)
         if is_repeat:
@@ -157,11 +193,16 @@ cdef class Queue:
         self.runtime.reclaim()
         return 0
 
+    # Waiting
+
     def locked(self, function, *args, **kwargs):
         """Call one of pyopencl's compiled functions under the lock."""
         self.acquire()
         try:
             return function(*args, **kwargs)
+        except driver.load().Error as error:
+            self.check_alive(error.code, error.routine)
+            raise
         finally:
             self.release()
 
@@ -170,21 +211,43 @@ cdef class Queue:
         cdef int status
         self.acquire()
         with nogil:
-            status = clFinish(self.handle)
-        self.unflushed = 0
+            status = self.drain()
         self.release()
         if status:
             self.recover(status, "clFinish", True, 0)
+        self.audit()
 
     def close(self):
         """As the process exits, when a driver that is at work can crash it: wait for the queued
         work, and stop each other thread when it next comes for the queue."""
         self.closer = PyThread_get_thread_ident()
-        self.finish()
+        with suppress(driver.DeviceLostError):
+            self.finish()
 
     def abandon(self):
         """In a forked child, which has none of the driver's threads: never call the driver."""
-        self.is_abandoned = True
+        self.is_refusing = True
+
+    cdef int flush(self) noexcept nogil:
+        self.unflushed, self.unflushed_seconds = 0, 0
+        return self.note(self.cl.flush(self.handle), "clFlush")
+
+    cdef int drain(self) noexcept nogil:
+        self.unflushed, self.unflushed_seconds = 0, 0
+        return self.note(self.cl.finish(self.handle), "clFinish")
+
+    cdef int wait(self, void *event) noexcept nogil:
+        cdef int32_t state = 0
+        cdef int status = self.note(self.cl.wait(1, &event), "clWaitForEvents")
+        if not status:
+            self.cl.event_info(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &state, NULL)
+        return status or self.note(min(state, 0), "a queued command")
+
+    cdef int note(self, int status, const char *routine) noexcept nogil:
+        """A flush or a wait has no arguments to get wrong, so its failure is the device's."""
+        if status and status != CL_MEM_OBJECT_ALLOCATION_FAILURE and not self.failure:
+            self.failure, self.failed_routine = status, routine
+        return status
 
     # Memory
 
@@ -221,7 +284,7 @@ cdef class Queue:
         cdef int status
         cdef size_t nbytes = max(nbytes_of(view.array), 1)
         self.acquire()
-        status = clEnqueueFillBuffer(self.handle, buffer, &zero, 1, 0, nbytes, 0, NULL, NULL)
+        status = self.cl.fill(self.handle, buffer, &zero, 1, 0, nbytes, 0, NULL, NULL)
         self.release()
         if status:
             self.recover(status, "clEnqueueFillBuffer", True, nbytes)
@@ -229,19 +292,21 @@ cdef class Queue:
     cdef int transfer(
         self, Storage storage, size_t start, size_t nbytes, void *host, bint is_write
     ) except -1:
-        cdef Copy copy = clEnqueueWriteBuffer if is_write else clEnqueueReadBuffer
+        cdef Copy copy = self.cl.write if is_write else self.cl.read
         cdef void *buffer = handle_of(storage)
         cdef int status, attempt
         for attempt in range(2):
             self.acquire()
             with nogil:
                 status = copy(self.handle, buffer, True, start, nbytes, host, 0, NULL, NULL)
-            self.unflushed = 0
+            self.unflushed, self.unflushed_seconds = 0, 0
             self.release()
             if not status:
                 break
             routine = "clEnqueueWriteBuffer" if is_write else "clEnqueueReadBuffer"
             self.recover(status, routine, attempt, nbytes)
+        if self.counter and not is_write:
+            self.audit()
         return 0
 
     def copy(self, View view not None, size_t start, host, bint is_write):
@@ -261,54 +326,84 @@ cdef class Queue:
             self.timed_handle = pointer_of(self.runtime.timed_queue)
         return 0
 
-    cdef int enqueue(self, const Call *call, double *seconds) noexcept:
-        """Returns the driver's status. The caller holds the lock. With `seconds` it waits."""
-        cdef Enqueue launch = <Enqueue>self.launch_function
-        cdef void *event = NULL
-        cdef uint64_t start = 0, end = 0
+    cdef int enqueue(self, Call *call, double *seconds) noexcept:
+        """Returns the driver's status. The caller holds the lock. With `seconds` it waits, and adds
+        the kernel's time to them."""
+        cdef SetArgument set_argument = self.cl.set_argument
+        cdef size_t piece = self.piece_items(call) if self.job_seconds else call.items
         cdef int status = 0
         cdef uint32_t i
         with nogil:
             for i in range(call.count):
-                status = status or clSetKernelArg(call.kernel, i, call.sizes[i], call.values[i])
-            if not seconds:
-                # Asking for an event would be a fifth of a launch on NVIDIA's driver.
-                status = status or launch(
-                    self.handle, call.kernel, 1, NULL, &call.items, &call.group, 0, NULL, NULL
-                )
-                status = status or self.keep_pace(call.items)
-            else:
-                status = status or clFinish(self.handle) or launch(
-                    self.timed_handle, call.kernel, 1, NULL, &call.items, &call.group, 0, NULL,
-                    &event,
-                )
-                if not status:
-                    status = clWaitForEvents(1, &event)
-                    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, 8, &start, NULL)
-                    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, &end, NULL)
-                    clReleaseEvent(event)
-                    seconds[0] = (end - start) * 1e-9
+                status = status or set_argument(call.kernel, i, call.sizes[i], call.values[i])
+            while not status and call.done < call.items:
+                status = self.launch(call, min(piece, call.items - call.done), seconds)
+        return status
+
+    cdef size_t piece_items(self, const Call *call) noexcept nogil:
+        """Whole groups that fit a job, and no more of them than the fewest pieces need."""
+        if call.items * call.cost <= self.job_seconds:
+            return call.items
+        # A piece of fewer than the busy work-items would be no quicker.
+        cdef size_t fitting = max(<size_t>(self.job_seconds / call.cost), self.busy_items)
+        cdef size_t most = max(fitting // call.group, <size_t>1), groups = call.items // call.group
+        cdef size_t pieces = (groups + most - 1) // most
+        return (groups + pieces - 1) // pieces * call.group
+
+    cdef int launch(self, Call *call, size_t items, double *seconds) noexcept nogil:
+        """Queue the next `items` work-items of a call."""
+        cdef void *event = NULL
+        cdef uint64_t start = 0, end = 0
+        cdef double estimate = 0
+        cdef int status = self.drain() if seconds else 0
+        if self.job_seconds:
+            # A driver may make one job of all that is queued between two flushes.
+            estimate = max(items, self.busy_items) * call.cost
+            if self.unflushed_seconds and self.unflushed_seconds + estimate > self.job_seconds:
+                status = self.flush()
+        # Asking for an event would be a fifth of a launch on NVIDIA's driver.
+        status = status or (<Enqueue>self.launch_function)(
+            self.timed_handle if seconds else self.handle, call.kernel, 1,
+            &call.done if call.done else NULL, &items, &call.group, 0, NULL,
+            &event if seconds else NULL,
+        )
+        if status:
+            return status
+        call.done += items
+        self.launches += 1
+        if estimate:
+            self.unflushed_seconds += estimate
+            self.longest_job = max(self.longest_job, self.unflushed_seconds)
+        if not seconds:
+            return self.keep_pace(items)
+        status = self.wait(event)
+        self.cl.event_time(event, CL_PROFILING_COMMAND_START, 8, &start, NULL)
+        self.cl.event_time(event, CL_PROFILING_COMMAND_END, 8, &end, NULL)
+        self.cl.release_event(event)
+        seconds[0] += (end - start) * 1e-9
         return status
 
     cdef int keep_pace(self, size_t items) noexcept nogil:
         """Keep the device at work, and the host from running far ahead: commands hold memory."""
         cdef void *previous = self.milestone
         cdef int status = 0
-        self.launches += 1
         self.unflushed += max(items, <size_t>MIN_LAUNCH_ITEMS)
         cdef bint is_milestone = self.launches % self.launches_in_flight == 0
         if is_milestone:
             self.milestone = NULL
-            clEnqueueMarkerWithWaitList(self.handle, 0, NULL, &self.milestone)
-        if is_milestone or (self.unflushed >= FLUSH_ITEMS and not self.starts_by_itself):
-            self.unflushed = 0
-            clFlush(self.handle)
+            self.cl.mark(self.handle, 0, NULL, &self.milestone)
+        if (
+            is_milestone
+            or (self.unflushed >= FLUSH_ITEMS and not self.starts_by_itself)
+            or 2 * self.unflushed_seconds > self.job_seconds
+        ):
+            status = self.flush()
         if is_milestone and previous:
-            status = clWaitForEvents(1, &previous)
-            clReleaseEvent(previous)
+            status = status or self.wait(previous)
+            self.cl.release_event(previous)
         return status
 
-    cdef double submit(self, const Call *call) except -1:
+    cdef double submit(self, Call *call) except -1:
         """Launch, and return the kernel's seconds if a profile is open."""
         cdef double seconds = 0
         cdef bint is_timed = is_profiling()
@@ -338,14 +433,15 @@ cdef class Kernel:
         self.queue, self.owner, self.handle = queue, handle, pointer_of(handle)
         self.name, self.signature = name, signature.encode()
 
-    def __call__(self, global_size, local_size, *args, label="", detail=""):
-        """Queue a launch. `label` and `detail` are for profiles."""
+    def __call__(self, global_size, local_size, *args, double cost=0, label="", detail=""):
+        """Queue a launch. `cost` is as in watchdog.py; `label` and `detail` are for profiles."""
         cdef Call call
         cdef aa_element scalars[MAX_ARGUMENTS]
         cdef const char *letters = self.signature
         cdef uint32_t i
         call.kernel, call.count = self.handle, len(args)
         call.items, call.group = global_size[0], local_size[0]
+        call.done, call.cost = 0, cost
         if len(args) != len(self.signature):
             raise TypeError(f"{self.name} takes {len(self.signature)} arguments, not {len(args)}")
         for i in range(call.count):

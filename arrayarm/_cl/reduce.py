@@ -123,7 +123,7 @@ def _recipe(rt: Runtime, request: Request, label: str) -> Recipe | None:
         return None
     scratch = len(request.inputs) + 1
     call = [*codegen.call_pieces([0] * scratch, request.constants), chosen.dtype_words]
-    kernel, items, group, job = chosen.first
+    kernel, items, group, cost, job = chosen.first
     arguments: Arguments = [
         scratch if chosen.combine else 0,
         [job],
@@ -131,11 +131,12 @@ def _recipe(rt: Runtime, request: Request, label: str) -> Recipe | None:
         call,
         *range(1, scratch),
     ]
-    first = kernel.launch(items, group, arguments, label, codegen.describe(request.steps))
+    first = kernel.launch(items, group, cost, arguments, label, codegen.describe(request.steps))
     if not chosen.combine:
         return Recipe(rt.commands, [first])
-    kernel, items, group, job = chosen.combine
-    second = kernel.launch(items, group, [0, [job], [chosen.rule], scratch], label, "second pass")
+    kernel, items, group, cost, job = chosen.combine
+    arguments = [0, [job], [chosen.rule], scratch]
+    second = kernel.launch(items, group, cost, arguments, label, "second pass")
     return Recipe(rt.commands, [first, second], [chosen.scratch_bytes])
 
 
@@ -150,13 +151,13 @@ def _normalize_in_steps(rt: Runtime, x: View, axes: Axes, order: float, eps: flo
 
     steps = (Step("input", real, (0,)), Step("input", real, (1,)), Step("divide", real, (0, 1)))
     target = rt.empty(x.shape, x.dtype)
-    parts, result = _with_parts_axis(x), _with_parts_axis(target)
-    inputs = (parts, _with_parts_axis(divisors))
+    parts, result = with_parts_axis(x), with_parts_axis(target)
+    inputs = (parts, with_parts_axis(divisors))
     elementwise.evaluate(rt, Program(steps, inputs, (), result.shape), result)
     return target
 
 
-def _with_parts_axis(x: View) -> View:
+def with_parts_axis(x: View) -> View:
     """A real view with a last axis for the parts of each element: two if complex, or else one."""
     first, parts = (x.component(False), 2) if x.dtype.kind == "c" else (x, 1)
     return first.restride((*x.shape, parts), (*first.strides, 1))

@@ -1,5 +1,6 @@
 """How a reduction is spread over work-items. kernels/reduce.cl defines the terms."""
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Problem(NamedTuple):
     pack: int
     unroll: int
     itemsize: int
+    longest_run: int = sys.maxsize
+    """The items that one lane has time for."""
 
 
 class Geometry(NamedTuple):
@@ -53,6 +56,11 @@ class Geometry(NamedTuple):
     @property
     def groups(self) -> int:
         return ceil_divide(self.outputs * self.splits, self.slots)
+
+    @property
+    def run(self) -> int:
+        """The items of the busiest lane."""
+        return ceil_divide(min(self.span, self.items), self.lanes)
 
     def encode(self, kept: Sequence[Axis], reduced: Sequence[Axis], wide: bool) -> bytes:
         """The kernels' `Job`."""
@@ -74,6 +82,7 @@ def spread(problem: Problem, group: int, is_gpu: bool, may_split: bool) -> Geome
         splits = max(1, min(wanted // (outputs * lanes), items // (lanes * run)))
         if problem.across and not is_gpu:
             splits = max(splits, items // CPU_COLUMN_RUN)
+        splits = max(splits, ceil_divide(items, lanes * problem.longest_run))
     round_items = lanes * problem.unroll
     span = ceil_divide(items, splits * round_items) * round_items
     splits = ceil_divide(items, span)

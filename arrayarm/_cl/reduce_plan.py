@@ -10,8 +10,9 @@ import numpy as np
 from .._core import dtypes
 from .._core.dtypes import CODES, DType, real_of
 from .._core.protocol import Axes, Shape, Step
-from . import codegen, general, loops, reduce_geometry
+from . import codegen, general, loops, reduce_geometry, watchdog
 from .loops import Axis, Layout, row_major_strides
+from .program_cost import element_cost
 from .reduce_geometry import Geometry, Problem
 from .runtime import Kernel, Runtime
 from .sources import C_TYPES, load
@@ -30,6 +31,10 @@ MAX_OUTPUTS_IN_PACK = 4
 SPLIT_NORMALIZE_FROM = 1 << 21
 # What every device allows a kernel's arguments, less those of fixed size.
 ARGUMENT_BYTES = 1024 - 160
+# Instructions in single precision: to take in a term, to raise it to a power, to merge two states.
+ABSORB_INSTRUCTIONS = 20
+POWER_INSTRUCTIONS = 200
+MERGE_INSTRUCTIONS = 60
 
 # Each kind, and the file kernels/reducer_FAMILY.cl that has it.
 FAMILIES = {
@@ -62,6 +67,7 @@ class Pass(NamedTuple):
     kernel: Kernel
     items: int
     group: int
+    cost: float
     job: bytes
 
 
@@ -96,11 +102,17 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
 
     group = min(GPU_GROUP if rt.info.is_gpu else CPU_GROUP, rt.info.max_group)
     group = loops.floor_power_of_two(min(group, rt.info.local_bytes // 2 // _state_bytes(request)))
+    longest = watchdog.longest_loop(rt.job_seconds, _item_cost(request, problem))
+    problem = problem._replace(longest_run=max(longest - longest % problem.unroll, problem.unroll))
     if request.eps is not None and math.prod(request.shape) >= SPLIT_NORMALIZE_FROM:
         unsplit = reduce_geometry.spread(problem, group, rt.info.is_gpu, may_split=False)
         if not reduce_geometry.fills_device(unsplit, rt.info.is_gpu):
             return None
     while True:
+        if request.eps is not None:
+            unsplit = reduce_geometry.spread(problem, group, rt.info.is_gpu, may_split=False)
+            if unsplit.run > problem.longest_run:
+                return None
         built = _build(rt, request, problem, group, wide)
         allowed = min(step.kernel.max_group for step in (built.first, built.combine) if step)
         if allowed >= group:
@@ -200,6 +212,22 @@ def _state_bytes(request: Request) -> int:
     }[FAMILIES[request.kind]]
 
 
+def _item_cost(request: Request, problem: Problem) -> float:
+    """Of loading, computing and absorbing one pack."""
+    held = [dtype for dtype, _, _ in request.inputs]
+    operands = zip(held, _packed_axis(problem).strides[1:], strict=True)
+    instructions = POWER_INSTRUCTIONS if request.kind == "norm_p" else ABSORB_INSTRUCTIONS
+    cost = element_cost(request.steps, operands, len(problem.reduced))
+    cost += watchdog.cost(instructions * watchdog.effort(request.steps[-1].dtype))
+    return problem.pack * cost * (1 if request.eps is None else 3)  # it reads again, and writes
+
+
+def _merge_cost(request: Request) -> float:
+    instructions = POWER_INSTRUCTIONS if request.kind == "norm_p" else MERGE_INSTRUCTIONS
+    effort = watchdog.effort(request.steps[-1].dtype)
+    return watchdog.cost(instructions * effort, _state_bytes(request))
+
+
 def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bool) -> Plan:
     is_gpu, is_general = rt.info.is_gpu, request.phases is None
     may_split = request.eps is None and (is_gpu or not is_general)
@@ -207,16 +235,20 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
     shared = is_gpu if is_general else geometry.lanes > 1
     source = _source(rt, request, problem, group=group, wide=wide, shared=shared)
 
-    def make_pass(name: str, signature: str, spread: Geometry) -> Pass:
+    def make_pass(name: str, signature: str, spread: Geometry, item_cost: float) -> Pass:
         job = spread.encode(problem.kept, problem.reduced, wide)
-        return Pass(rt.kernel(name, source, signature), spread.groups * group, group, job)
+        merges = spread.lanes.bit_length() * (problem.pack if problem.across else 1)
+        cost = spread.run * item_cost + merges * _merge_cost(request)
+        return Pass(rt.kernel(name, source, signature), spread.groups * group, group, cost, job)
 
     name = "reduce" if request.eps is None else "normalize_vectors"
-    first = make_pass(name, "PBBB" + "P" * len(request.inputs), geometry)
+    first = make_pass(
+        name, "PBBB" + "P" * len(request.inputs), geometry, _item_cost(request, problem)
+    )
     combine, outputs = None, loops.count(problem.kept)
     if geometry.splits > 1:
         second = reduce_geometry.combining(outputs, geometry.splits, group, shared)
-        combine = make_pass("combine", "PBBP", second)
+        combine = make_pass("combine", "PBBP", second, _merge_cost(request))
 
     dtype_words = b""
     if is_general:

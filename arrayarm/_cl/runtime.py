@@ -18,7 +18,7 @@ from .._core.dtypes import DType
 from .._core.events import Report, logs, record
 from .._core.protocol import HostArray, Shape
 from .._core.view import View
-from . import driver, queue, sources
+from . import driver, queue, sources, watchdog
 from .cache import BinaryCache
 from .launcher import Constant, Launch, Offset
 from .loops import row_major_strides
@@ -72,17 +72,14 @@ class Kernel(queue.Kernel):
         self.max_group: int = min(group, runtime.info.max_group)
         self.local_bytes: int = handle.get_work_group_info(query.LOCAL_MEM_SIZE, runtime.device)
         self._runtime = runtime
+        if runtime.job_seconds:
+            handle.set_arg(len(signature), runtime.finished_launches)
 
     def launch(
-        self,
-        items: int,
-        group: int,
-        arguments: Arguments,
-        label: str,
-        detail: str,
+        self, items: int, group: int, cost: float, arguments: Arguments, label: str, detail: str
     ) -> Launch:
-        """A launch for a recipe."""
-        return Launch(self, items, group, arguments, label, detail)
+        """A launch for a recipe. `cost` is that of a work-item, as in watchdog.py."""
+        return Launch(self, items, group, cost, arguments, label, detail)
 
     def fit_group(self, wanted: int, local_bytes_an_item: int = 0) -> int:
         """The largest power of two, up to `wanted`, that can be this kernel's group size."""
@@ -93,11 +90,11 @@ class Kernel(queue.Kernel):
         return 1 << limit.bit_length() - 1
 
     def cover(
-        self, items: int, group: int, *args: object, label: str = "", detail: str = ""
+        self, items: int, group: int, *args: object, cost: float, label: str = "", detail: str = ""
     ) -> None:
         """Launch `items` work-items or a few more, in whole groups of at most `group`."""
         group = self.fit_group(group)
-        self((-(-items // group) * group,), (group,), *args, label=label, detail=detail)
+        self((-(-items // group) * group,), (group,), *args, cost=cost, label=label, detail=detail)
 
 
 class Runtime:
@@ -122,6 +119,13 @@ class Runtime:
         self.commands = queue.Queue(self)
         self.commands.launches_in_flight = LAUNCHES_IN_FLIGHT
         self.commands.starts_by_itself = self.is_pocl or info.family == "nvidia"
+        self.when_lost: Callable[[], None] = lambda: None
+
+        self.job_seconds = watchdog.job_seconds(info.family)
+        if self.job_seconds:
+            filled = flags | cl.mem_flags.COPY_HOST_PTR
+            self.finished_launches = cl.Buffer(self.context, filled, hostbuf=np.zeros(1, np.uint32))
+            self.commands.limit_jobs(self.job_seconds, watchdog.BUSY_ITEMS, self.finished_launches)
 
         self._options = "-cl-std=CL1.2 -w"
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
@@ -196,6 +200,15 @@ class Runtime:
         kind: type[Exception] = self.cl.LogicError if is_misuse else self.cl.RuntimeError
         return kind(self.cl._cl._ErrorRecord(msg="", code=status, routine=routine))
 
+    def lost(self, cause: str) -> driver.DeviceLostError:
+        self.when_lost()
+        shorter = 1000 * (self.job_seconds or watchdog.JOB_SECONDS) / 4
+        return driver.DeviceLostError(
+            f"{self.name} ({self.info.name}) is lost, and its arrays with it: {cause}. Start the "
+            'program again, or use device="cpu". If dmesg shows that the GPU was reset after a '
+            f"timeout, set {watchdog.VARIABLE}={shorter:g} for shorter jobs"
+        )
+
     def out_of_memory(self, nbytes: int) -> MemoryError:
         wanted = f"allocate {nbytes:,} bytes" if nbytes else "run a kernel"
         return MemoryError(
@@ -236,6 +249,7 @@ class Runtime:
                 host = _arrange(mapped, x, first).copy()
             finally:
                 self.commands.locked(mapped.base.release, self.queue)
+            self.commands.audit()
         else:
             span = np.empty(count, x.dtype)
             self.commands.copy(x, first * itemsize, span, False)
@@ -308,6 +322,8 @@ class Runtime:
     def build(self, name: str, source: str, options: str = "") -> tuple[Any, Any]:
         """A program, from the disk if it is there, and its kernel `name`."""
         start = time.perf_counter()
+        if self.job_seconds:
+            source = watchdog.instrument(source)
         source = f"{sources.load('prelude')}\n{source}"
         if self.info.fp64:
             source = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" + source

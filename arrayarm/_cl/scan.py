@@ -2,15 +2,15 @@
 
 import math
 import struct
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import numpy as np
 
 from .._core.dtypes import DType, real_of, uint8
 from .._core.view import View
-from . import elementwise, sources
-from .loops import row_major_strides
+from . import elementwise, sources, watchdog
+from .loops import CACHED_PLANS, row_major_strides
 from .runtime import Runtime
 
 GROUP = 256
@@ -25,6 +25,8 @@ SIDE_BY_SIDE_LINES = 16
 GROUPS_A_UNIT = 8
 GPU_ITEMS_A_UNIT = 1024
 MIN_CHUNK = 64
+# To extend a total by an element, with its share of the merging in a group.
+INSTRUCTIONS = 40
 
 
 def scan(
@@ -46,11 +48,14 @@ def scan_by_item(rt: Runtime, kind: str, x: View, result: View) -> None:
     kernel = rt.kernel("scan_by_item", _source(kind, x.dtype), "BPPPi")
     items = rt.info.compute_units * (GPU_ITEMS_A_UNIT if rt.info.is_gpu else SHORT_LINE_GROUP)
     # Each chunk adds up the totals before it, so there should be no more chunks than it is long.
-    chunk_length = max(length // -(-items // (outer * inner)), math.isqrt(length), MIN_CHUNK)
+    each, longest = _pace(rt, x.dtype, x.strides[2 if inner > 1 else 1])
+    wanted = min(length // -(-items // (outer * inner)), longest)
+    chunk_length = max(wanted, math.isqrt(length), MIN_CHUNK)
+    cost = (min(chunk_length, length) + length // chunk_length) * each
     lines, count, totals = _cut(rt, x, chunk_length)
     for is_last in (0, 1) if chunk_length < length else (1,):
         arguments = (lines, x.buffer, totals.buffer, result.buffer, is_last)
-        kernel.cover(count, SHORT_LINE_GROUP, *arguments, label="scan", detail=kind)
+        kernel.cover(count, SHORT_LINE_GROUP, *arguments, cost=cost, label="scan", detail=kind)
 
 
 def scan_by_group(rt: Runtime, kind: str, x: View, result: View) -> None:
@@ -63,13 +68,24 @@ def scan_by_group(rt: Runtime, kind: str, x: View, result: View) -> None:
     wanted = GROUP if length >= GROUP * RUN else SHORT_LINE_GROUP
     group = min(kernel.fit_group(wanted, total_bytes + run_bytes) for kernel in (first, second))
     chunks = -(-rt.info.compute_units * GROUPS_A_UNIT // (outer * inner))
-    chunk_length = -(-length // (chunks * group * RUN)) * group * RUN
+    each, longest = _pace(rt, x.dtype, x.strides[2 if inner > 1 else 1])
+    runs = min(-(-length // (chunks * group * RUN)), max(longest // RUN, 1))
+    chunk_length = runs * group * RUN
+    cost = (runs * RUN + length // (chunk_length * group)) * each
     lines, count, totals = _cut(rt, x, chunk_length)
     shared = ((count * group,), (group,), lines, x.buffer, totals.buffer)
     partial, tile = rt.cl.LocalMemory(group * total_bytes), rt.cl.LocalMemory(group * run_bytes)
     if chunk_length < length:
-        first(*shared, partial, label="scan", detail=kind)
-    second(*shared, result.buffer, partial, tile, label="scan", detail=kind)
+        first(*shared, partial, cost=cost, label="scan", detail=kind)
+    second(*shared, result.buffer, partial, tile, cost=cost, label="scan", detail=kind)
+
+
+@lru_cache(CACHED_PLANS)
+def _pace(rt: Runtime, dtype: DType, stride: int) -> tuple[float, int]:
+    """The cost of an element, and the most that a work-item may take beside as many totals."""
+    nbytes = watchdog.bytes_touched(stride, dtype.itemsize) + dtype.itemsize
+    each = watchdog.cost(INSTRUCTIONS * watchdog.effort(dtype), nbytes)
+    return each, watchdog.longest_loop(rt.job_seconds, 2 * each)
 
 
 def _cut(rt: Runtime, x: View, chunk_length: int) -> tuple[bytes, int, View]:

@@ -8,7 +8,7 @@ import numpy as np
 from .._core.dtypes import DType, int64, uint8
 from .._core.protocol import Side
 from .._core.view import View
-from . import elementwise, sources
+from . import elementwise, sources, watchdog
 from .runtime import Runtime
 
 GROUP = 256
@@ -16,6 +16,11 @@ GROUP = 256
 RUN = 9
 # The searches that split a merge wait on memory, so small groups spread them over more units.
 SPLIT_GROUP = 64
+# Costs: of one step of a binary search in global memory, and of a work-item's part in merging two
+# runs in local memory, and in reading and writing a tile.
+_PROBE_COST = watchdog.cost(30, watchdog.LINE_BYTES)
+_MERGE_COST = watchdog.cost(60 * RUN, 32 * RUN)
+_TILE_COST = watchdog.cost(60 * RUN, (watchdog.LINE_BYTES + 16) * RUN)
 
 
 def sort(rt: Runtime, x: View, axis: int, descending: bool, target: View | None = None) -> View:
@@ -40,6 +45,7 @@ def searchsorted(
         *(haystack.buffer, haystack.offset, haystack.strides[0], haystack.size),
         *(needles.buffer, needles.offset, needles.size),
         *(_order(haystack.dtype, False), int(side == "right"), result.buffer),
+        cost=(haystack.size.bit_length() + 1) * _PROBE_COST,
     )
     return result
 
@@ -97,6 +103,7 @@ def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: 
         (group,),
         *(x.buffer, x.offset, *x.strides, rows, length, tiles_a_row, levels, order),
         *(tile, items.buffer, int(not outputs)),
+        cost=_TILE_COST + (levels + 1) * _MERGE_COST,
         label=label,
         detail="tiles",
     )
@@ -107,6 +114,7 @@ def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: 
             tiles,
             SPLIT_GROUP,
             *(items.buffer, length, tiles_a_row, group * RUN, level, order, tiles, splits.buffer),
+            cost=2 * length.bit_length() * _PROBE_COST,
             label=label,
             detail="split",
         )
@@ -115,6 +123,7 @@ def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: 
             (group,),
             *(items.buffer, length, tiles_a_row, level, order, splits.buffer),
             *(tile, merged.buffer, int(not outputs)),
+            cost=_TILE_COST + _MERGE_COST,
             label=label,
             detail="merge",
         )

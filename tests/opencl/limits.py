@@ -11,7 +11,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from arrayarm._cl import devices, runtime
+from arrayarm._cl import devices, runtime, watchdog
 
 MAX_GROUP = 64
 LOCAL_BYTES = 16 << 10
@@ -53,6 +53,12 @@ def check_launch(kernel, global_size, local_size, args):
         raise LimitError(f"{kernel.name} uses {used} bytes of local memory")
 
 
+def check_cost(kernel, cost):
+    """No cutting can shorten the work of one work-item."""
+    if (seconds := cost * watchdog.BUSY_ITEMS) > watchdog.JOB_SECONDS:
+        raise LimitError(f"the smallest piece of {kernel.name} would take {seconds:.2f} s")
+
+
 @functools.cache
 def impose():
     """Apply the limits to this process, before it first uses OpenCL."""
@@ -65,11 +71,13 @@ def impose():
 
     def checked_launch(self, global_size, local_size, *args, **labels):
         check_launch(self, global_size, local_size, args)
+        check_cost(self, labels.get("cost", 0))
         return launch(self, global_size, local_size, *args, **labels)
 
-    def checked_recipe_launch(self, items, group, *args):
+    def checked_recipe_launch(self, items, group, cost, *args):
         check_launch(self, (items,), (group,), ())
-        return recipe_launch(self, items, group, *args)
+        check_cost(self, cost)
+        return recipe_launch(self, items, group, cost, *args)
 
     recipe_launch, runtime.Kernel.launch = runtime.Kernel.launch, checked_recipe_launch
     devices.describe = lambda device: narrow(describe(device))

@@ -25,3 +25,10 @@ def test_a_launch_beyond_the_limits(opencl, global_size, local_size, extra_bytes
     limits.check_launch(kernel, (128,), (64,), [local_memory(4)])
     with pytest.raises(limits.LimitError):
         limits.check_launch(kernel, global_size, local_size, [local_memory(extra_bytes)])
+
+
+def test_a_work_item_that_no_job_has_time_for():
+    kernel = SimpleNamespace(name="k")
+    limits.check_cost(kernel, 1e-4)
+    with pytest.raises(limits.LimitError, match=r"0\.26 s"):
+        limits.check_cost(kernel, 1e-3)

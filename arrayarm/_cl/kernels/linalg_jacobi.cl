@@ -47,6 +47,18 @@ kernel void jacobi_equilibrate(teaming plan, local scalar *tiles, global const s
     }
 }
 
+// The copying alone, with a work-item an element, for matrices too tall for one team.
+kernel void jacobi_scale(global const scalar *source, layout at, global scalar *target,
+                         global const int *exponents, long count, long rows, int columns)
+{
+    const long index = get_global_id(0), row = index / columns, matrix = row / rows;
+    if (matrix >= count)
+        return;
+    const scalar entry = source[position(at, matrix, row - matrix * rows, index - row * columns)];
+    const int exponent = exponents[matrix];
+    target[index] = exponent == NOT_FINITE ? ZERO : entry * power_of_two(-exponent);
+}
+
 // A lane's pair in one of the (n - 1) | 1 rounds of a round robin, in order. It has none if the
 // second is not below n.
 INLINE int2 pair_of(team t, int round, int n)

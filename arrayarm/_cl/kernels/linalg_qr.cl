@@ -149,3 +149,39 @@ kernel void qr_panel(global scalar *work, long size, global scalar *all_v, globa
         synchronize_global();
     }
 }
+
+// A panel of one column in two kernels, with a work-item a row. The column starts at `corner` of
+// each of `count` matrices, and `largest` has its largest modulus.
+
+// Saves the head, and leaves in V the tail brought near 1, whose norm the host then takes.
+kernel void qr_scale_column(global const scalar *work, long size, global scalar *all_v,
+                            long reflectors_size, long corner, long rows, long count,
+                            global const real *largest, global scalar *heads)
+{
+    const long matrix = get_global_id(0) / rows, i = get_global_id(0) - matrix * rows;
+    if (matrix >= count)
+        return;
+    const scalar entry = work[matrix * size + corner + i];
+    const real scale = power_of_two(-exponent_of(largest[matrix]));
+    if (i == 0)
+        heads[matrix] = entry;
+    all_v[matrix * reflectors_size + corner + i] = i ? entry * scale : ZERO;
+}
+
+kernel void qr_reflect_column(global scalar *work, long size, global scalar *all_v,
+                              global scalar *all_y, long reflectors_size, long corner, long rows,
+                              long count, global const real *largest, global const scalar *heads,
+                              global const real *tail_norms)
+{
+    const long matrix = get_global_id(0) / rows, i = get_global_id(0) - matrix * rows;
+    if (matrix >= count)
+        return;
+    const long at = matrix * reflectors_size + corner + i;
+    const real tail = tail_norms[matrix];
+    const reflector h =
+        make_reflector(heads[matrix], tail, tail * tail, exponent_of(largest[matrix]));
+    const scalar v = i ? multiply(all_v[at], h.factor) : ONE;
+    work[matrix * size + corner + i] = i ? ZERO : h.beta;
+    all_v[at] = v;
+    all_y[at] = conjugate(multiply(h.tau, v));
+}

@@ -1,5 +1,8 @@
 // The start of every program. Kernels wait for their group through these, never a bare barrier.
 
+// A launch may be cut into pieces of whole groups. So groups never wait for one another, and no
+// kernel asks for get_global_size or get_num_groups, which would be those of its piece.
+
 // Mesa's compiler does not count the copying of a structure as reading it, so it drops a store to a
 // field that is stored again with only copies between. That happens to `S s = {a, b}; return s;`
 // once a loop around it is unrolled. In a loop of constant length, never build a structure afresh:

@@ -3,7 +3,7 @@
 from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from .kernels import Kernels, kernels_for
+from .kernels import SLOW_STEPS, Kernels, kernels_for
 from .stacks import Status, as_stack, block, layout, reshaped, zeros
 
 # Matrices up to this order are factored in local memory, if they fit.
@@ -58,6 +58,8 @@ def _factor_panel(
     units = count * -(-(n - end) // chunk) if chunk else count
     height = width + chunk
     buffers = (*layout(source), factor.buffer, adjoint.buffer, status.buffer)
+    arguments = (*buffers, n, start, width, chunk)
+    steps = width * (width + 4 * SLOW_STEPS)
     kernels.run_teams(
-        "cholesky_panel", units, height, height * (width | 1), *buffers, n, start, width, chunk
+        "cholesky_panel", units, height, height * (width | 1), *arguments, steps=steps
     )

@@ -4,7 +4,7 @@ from ..._core.dtypes import int32, real_of
 from ..._core.view import View
 from .. import elementwise, matmul
 from ..runtime import Runtime
-from .kernels import Kernels, kernels_for
+from .kernels import SLOW_STEPS, Kernels, kernels_for
 from .stacks import Status, as_stack, block, column_major, dense, layout, transposed
 
 # Matrices up to this order are eliminated in local memory, if they fit.
@@ -66,9 +66,9 @@ def _multiply_pivots(rt: Runtime, x: View, result: View, logarithm: View | None)
         work = column_major(rt, count, n, n, x.dtype)
         elementwise.assign(rt, work, matrices)
         diagonal = _eliminate_by_panels(rt, kernels, work, Status(rt))
-    groups = -(-count // kernels.group_size("lu_determinant"))
     outputs = (logarithm is not None, result.buffer, (logarithm or result).buffer)
-    kernels.run_groups("lu_determinant", groups, diagonal.buffer, count, n, *outputs)
+    steps = 2 * SLOW_STEPS * (n + 1)
+    kernels.run_items("lu_determinant", count, diagonal.buffer, count, n, *outputs, steps=steps)
 
 
 def _is_small(kernels: Kernels, n: int) -> bool:
@@ -81,7 +81,8 @@ def _eliminate_small(kernels: Kernels, a: View, b: View, result: View, status: o
     chunk = min(sides, max(n, MIN_SIDES_A_TEAM), kernels.tile_elements // n - n - 1)
     units = count * -(-sides // chunk) if sides else count
     arguments = (*layout(a), *layout(b), result.buffer, status or result.buffer, n, sides, chunk)
-    kernels.run_teams("lu_small", units, n, n * ((n + chunk) | 1), *arguments)
+    steps = n * (2 * (n + 2 * chunk) + 7 * SLOW_STEPS)
+    kernels.run_teams("lu_small", units, n, n * ((n + chunk) | 1), *arguments, steps=steps)
 
 
 def _eliminate_by_panels(rt: Runtime, kernels: Kernels, work: View, status: Status) -> View:
@@ -92,14 +93,22 @@ def _eliminate_by_panels(rt: Runtime, kernels: Kernels, work: View, status: Stat
     diagonal, exchanges = rt.empty((count, n), work.dtype), rt.empty((count, kernels.panel), int32)
     outputs = (exchanges.buffer, diagonal.buffer, status.buffer)
     columns_a_group = kernels.group_size("lu_rows") // kernels.panel
-    for start in range(0, n, kernels.panel):
-        end = min(start + kernels.panel, n)
+    rows_an_item = -(-n // kernels.group_size("lu_panel"))
+
+    def panel_steps(width: int) -> float:
+        return width * (rows_an_item * (width / 2 + SLOW_STEPS) + width + 8 * SLOW_STEPS)
+
+    # One column always fits a job: the matrix would need terabytes before it did not.
+    width = kernels.panel_width(panel_steps) or 1
+    for start in range(0, n, width):
+        end = min(start + width, n)
         panel = (start, end - start)
-        kernels.run_groups("lu_panel", count, *place, n, *panel, *outputs)
+        kernels.run_groups("lu_panel", count, *place, n, *panel, *outputs, steps=panel_steps(width))
         if end < columns:
             spread = -(-(columns - end) // columns_a_group)
             rest = (columns - end, spread, exchanges.buffer)
-            kernels.run_groups("lu_rows", count * spread, *place, *panel, *rest)
+            steps = width * (4 + SLOW_STEPS) + 4 * SLOW_STEPS
+            kernels.run_groups("lu_rows", count * spread, *place, *panel, *rest, steps=steps)
         if end < n:
             _subtract_product(rt, work, (end, n), (start, end), (end, columns))
     return diagonal
@@ -109,12 +118,15 @@ def _substitute(rt: Runtime, kernels: Kernels, work: View, start: int, end: int)
     """Solve for rows `start` to `end` of the right-hand sides, once later rows are taken out."""
     count, n, columns = work.shape
     sides = columns - n
-    if end - start <= (FEW_SIDES_SUBSTITUTION_ORDER if sides <= FEW_SIDES else SUBSTITUTION_ORDER):
+    order = end - start
+    most = FEW_SIDES_SUBSTITUTION_ORDER if sides <= FEW_SIDES else SUBSTITUTION_ORDER
+    steps = order * (order / (2 * kernels.group_size("lu_substitute")) + 2 * SLOW_STEPS)
+    if order <= kernels.panel or (order <= most and steps <= kernels.most_steps):
         size, _, pitch = work.strides
         arguments = (work.buffer, size, pitch, n, sides, start, end)
-        kernels.run_groups("lu_substitute", count * sides, *arguments)
+        kernels.run_groups("lu_substitute", count * sides, *arguments, steps=steps)
         return
-    middle = start + -(-(end - start) // (2 * kernels.panel)) * kernels.panel
+    middle = start + -(-order // (2 * kernels.panel)) * kernels.panel
     _substitute(rt, kernels, work, middle, end)
     _subtract_product(rt, work, (start, middle), (middle, end), (n, columns))
     _substitute(rt, kernels, work, start, middle)

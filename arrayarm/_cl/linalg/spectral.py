@@ -1,11 +1,13 @@
 """Hermitian eigenproblems and singular values: Jacobi's method if small, and LAPACK if not."""
 
+import math
+
 from ..._core.dtypes import int32, real_of
 from ..._core.view import View
-from .. import elementwise, matmul
+from .. import elementwise, matmul, reduce
 from ..runtime import Runtime
 from . import lapack
-from .kernels import Kernels, kernels_for
+from .kernels import MAX_JACOBI_SWEEPS, SLOW_STEPS, Kernels, kernels_for
 from .qr_factors import factor
 from .stacks import Status, as_stack, block, dense, identity, layout, reshaped, transposed
 
@@ -26,7 +28,8 @@ def eigh(rt: Runtime, x: View, vectors: bool) -> tuple[View, View | None]:
         # The status is not read: a matrix that is not finite gets NaN.
         scaled, exponents = _equilibrate(rt, kernels, as_stack(rt, x), Status(rt), hermitian=True)
         buffers = (*layout(scaled), exponents.buffer, values.buffer, (basis or values).buffer)
-        kernels.run_teams("jacobi_eigh", exponents.size, _pairs(n), elements, *buffers, n, vectors)
+        teams = (exponents.size, _pairs(n), elements)
+        kernels.run_teams("jacobi_eigh", *teams, *buffers, n, vectors, steps=_jacobi_steps(n))
     return values, basis
 
 
@@ -86,6 +89,11 @@ def _pairs(n: int) -> int:
     return (n + 1) // 2
 
 
+def _jacobi_steps(n: int) -> int:
+    """Those of a lane, in more sweeps than finite matrices need."""
+    return MAX_JACOBI_SWEEPS // 3 * n * (6 * n + 8 * SLOW_STEPS)
+
+
 def _svd_elements(n: int, *, vectors: bool) -> int:
     return (1 + vectors) * n * (n | 1) + n
 
@@ -100,11 +108,32 @@ def _equilibrate(
 ) -> tuple[View, View]:
     """Each matrix scaled so that squares neither overflow nor vanish, and the exponents taken."""
     count, rows, columns = x.shape
-    scaled, exponents = rt.empty(x.shape, x.dtype), rt.empty((count,), int32)
     group = kernels.group_size("jacobi_equilibrate")
     lanes = columns * min(-(-rows // ROWS_A_LANE), group // columns)
+    steps = 2 * SLOW_STEPS * -(-rows * columns // lanes) + lanes
+    if rows > columns and steps > kernels.most_steps:
+        return _equilibrate_tall(rt, kernels, x, status)
+    scaled, exponents = rt.empty(x.shape, x.dtype), rt.empty((count,), int32)
     buffers = (*layout(x), scaled.buffer, exponents.buffer, status.buffer)
-    kernels.run_teams("jacobi_equilibrate", count, lanes, lanes, *buffers, rows, columns, hermitian)
+    arguments = (*buffers, rows, columns, hermitian)
+    kernels.run_teams("jacobi_equilibrate", count, lanes, lanes, *arguments, steps=steps)
+    return scaled, exponents
+
+
+def _equilibrate_tall(rt: Runtime, kernels: Kernels, x: View, status: Status) -> tuple[View, View]:
+    """The same on many groups. A matrix has the exponent of its largest part."""
+    count, rows, columns = x.shape
+    parts = reduce.with_parts_axis(x)
+    largest = rt.empty((count,), x.dtype)
+    elementwise.assign(
+        rt, largest, reduce.reduce(rt, "norm", parts, (1, 2, 3), parts.dtype, math.inf)
+    )
+    _, exponents = _equilibrate(
+        rt, kernels, reshaped(largest, (count, 1, 1)), status, hermitian=False
+    )
+    scaled = rt.empty(x.shape, x.dtype)
+    arguments = (*layout(x), scaled.buffer, exponents.buffer, count, rows, columns)
+    kernels.run_items("jacobi_scale", x.size, *arguments, steps=10 * SLOW_STEPS)
     return scaled, exponents
 
 
@@ -116,4 +145,5 @@ def _rotate(
     u, vh = vectors or (values, values)
     elements = _svd_elements(n, vectors=vectors is not None)
     buffers = (*layout(x), exponents.buffer, values.buffer, u.buffer, vh.buffer)
-    kernels.run_teams("jacobi_svd", count, _pairs(n), elements, *buffers, n, vectors is not None)
+    arguments = (*buffers, n, vectors is not None)
+    kernels.run_teams("jacobi_svd", count, _pairs(n), elements, *arguments, steps=_jacobi_steps(n))

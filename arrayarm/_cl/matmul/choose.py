@@ -59,6 +59,7 @@ def plan_with(rt: Runtime, p: Problem, choice: Choice) -> Plan:
     """The plan of one strategy, in as many pieces as its scratch needs."""
     plan = Plan(rt, p)
     limit, depth = _scratch_limit(rt, p.dtype), blocks(max(p.k, 1), choice.splits)
+    depth = min(depth, choice.strategy.deepest(p, rt.job_seconds))
     pieces = p.layers()[::-1]
     while pieces:
         piece = pieces.pop()

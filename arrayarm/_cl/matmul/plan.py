@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..._core.dtypes import DType, real_of
 from ..._core.view import View
+from .. import watchdog
 from ..launcher import Offset, Recipe
 from ..runtime import Arguments, Kernel, Piece, Runtime
 from ..sources import C_TYPES, load
@@ -23,6 +24,8 @@ COMBINE_LANES = 32
 COMBINE_PARTS = 16
 # Long sums are added in runs of this many terms, which bounds their rounding error.
 RUN = 64
+# Instructions in which a work-item finds its place, by divisions.
+SETUP_INSTRUCTIONS = 200
 
 _UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
@@ -69,6 +72,17 @@ def header(dtype: DType, width: int = 1, aligned: bool = False) -> str:
     )
 
 
+def work_cost(dtype: DType, products: float, loads: float, nbytes: float) -> float:
+    """Of multiply-adds, and of the loads of elements for them, of which `nbytes` miss the cache."""
+    return watchdog.cost(products * watchdog.effort(dtype) + loads, nbytes)
+
+
+def element_bytes(dtype: DType, x: Matrix) -> int:
+    """What each element of a matrix moves, if it is read along its denser axis."""
+    stride = min((abs(step) for step in (x.row, x.column, *x.stack[:1]) if step), default=1)
+    return watchdog.bytes_touched(stride, dtype.itemsize)
+
+
 class UnfitError(RuntimeError):
     """A kernel was built, but this device cannot run it with the group that it needs."""
 
@@ -91,6 +105,7 @@ class Launch(NamedTuple):
     kernel: Kernel
     items: tuple[int]
     group: tuple[int]
+    cost: float
     a: Matrix
     b: Matrix
     c: Matrix
@@ -115,13 +130,13 @@ class Plan:
     def recipe(self) -> Recipe:
         """The finished plan, for a, b and the result in the first three slots."""
         launches = []
-        for kernel, items, group, x, y, z, geometry, label, detail in self.launches:
+        for kernel, items, group, cost, x, y, z, geometry, label, detail in self.launches:
             # A matrix's offset includes its array's phase, which the array's own has too.
             offsets: list[Piece] = [
                 Offset(m.slot, m.offset - self.phases[m.slot]) for m in (x, y, z)
             ]
             arguments: Arguments = [x.slot, y.slot, z.slot, [*offsets, geometry]]
-            launches.append(kernel.launch(*items, *group, arguments, label, detail))
+            launches.append(kernel.launch(*items, *group, cost, arguments, label, detail))
         scratch = [size * self.dtype.itemsize for size in self.scratch.values()]
         return Recipe(self.rt.commands, launches, scratch)
 
@@ -152,17 +167,18 @@ class Plan:
         p: Problem,
         parts: Parts,
         *,
+        cost: float,
         lanes: int = 1,
         label: str = "matmul",
         detail: str = "",
     ) -> None:
-        """Append a launch of `groups` groups of `group` work-items."""
+        """Append a launch of `groups` groups of `group` work-items, each with loops of `cost`."""
         numbers = [p.m, p.n, p.k, p.count, *(*p.stack, 1, 1)[: MAX_STACK_AXES - 1]]
         for x in (p.a, p.b, p.c):
             numbers += x.row, x.column, *(*x.stack, 0, 0, 0)[:MAX_STACK_AXES]
         numbers += *parts, lanes
         geometry = struct.pack(f"={len(numbers)}q", *numbers) + _pack_scalars(p)
-        sizes = (groups * group,), (group,)
+        sizes = (groups * group,), (group,), cost + watchdog.cost(SETUP_INSTRUCTIONS)
         self.launches.append(Launch(kernel, *sizes, p.a, p.b, p.c, geometry, label, detail))
 
     @contextmanager
@@ -180,10 +196,9 @@ class Plan:
         lanes = power_of_two_below(min(parts.splits // COMBINE_PARTS, COMBINE_LANES, group))
         groups = blocks(p.outputs, group // lanes)
         total = replace(p, a=scratch, b=scratch)
-        detail = f"{parts.splits} parts"
-        self.add(
-            kernel, groups, group, total, parts, lanes=lanes, label="matmul_combine", detail=detail
-        )
+        cost = (blocks(parts.splits, lanes) + 2) * watchdog.cost(8, max(p.dtype.itemsize, 16))
+        names = {"label": "matmul_combine", "detail": f"{parts.splits} parts"}
+        self.add(kernel, groups, group, total, parts, cost=cost, lanes=lanes, **names)
 
 
 def dense_stack(stack: tuple[int, ...], size: int) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..._core.dtypes import DType
+from .. import watchdog
 from ..runtime import DeviceInfo
 from ..sources import load
 from .plan import (
@@ -118,12 +119,14 @@ class Native(Blocked):
         )
         group = self.footprint.items
         kernel = plan.kernel("matmul_registers", *sources, group=group)
+        unpacked = p  # the strides of a packed operand are not those of its elements
         if left.sharers:
             p = replace(p, a=self._pack(plan, "a", sources, p, left))
         if right.sharers:
             p = replace(p, b=self._pack(plan, "b", sources, p.transposed, right).transposed)
         with plan.splitting(p, cut(p.k, splits, self.k0)) as (p, parts):
-            plan.add(kernel, self.groups(p) * parts.splits, group, p, parts, detail=str(self))
+            groups, cost = self.groups(p) * parts.splits, self.item_cost(unpacked, parts.depth)
+            plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
     def _operand_source(self, side: str, dtype: DType, layout: Layout, in_vectors: bool) -> str:
         line = self.k0 if layout.along_k else layout.extent
@@ -162,7 +165,8 @@ class Native(Blocked):
         parts = Parts(blocks(p.k, depth), depth)
         copy = replace(p, stack=p.distinct(p.a), b=p.a, c=packed)
         groups = blocks(copy.count * blocks(p.m, layout.extent) * parts.splits, group)
-        plan.add(kernel, groups, group, copy, parts, label="matmul_pack", detail=side)
+        cost = layout.extent * depth * watchdog.cost(4, watchdog.LINE_BYTES)
+        plan.add(kernel, groups, group, copy, parts, cost=cost, label="matmul_pack", detail=side)
         return packed
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
-from .plan import Parts, Plan, blocks, header, widest_vector
+from .plan import Parts, Plan, blocks, element_bytes, header, widest_vector, work_cost
 from .problem import ALIGNMENT, Matrix, Problem
 from .strategy import Strategy, require
 
@@ -58,7 +58,16 @@ class Stacked(Strategy):
         common = header(p.dtype, self._width(p), aligned=self.staged)
         kernel = plan.kernel("matmul_stacked", common, source, group=self.group)
         groups = blocks(p.count, batch * (1 if self.staged else self.group))
-        plan.add(kernel, groups, self.group, p, Parts(1, p.k), detail=str(self))
+        cost = batch / (self.group if self.staged else 1) * p.k * self.term_cost(p)
+        plan.add(kernel, groups, self.group, p, Parts(1, p.k), cost=cost, detail=str(self))
+
+    def term_cost(self, p: Problem) -> float:
+        """For one matrix of the stack."""
+        a, b, c = (element_bytes(p.dtype, x) for x in (p.a, p.b, p.c))
+        return work_cost(p.dtype, p.m * p.n, p.m * p.n, p.m * a + p.n * b + p.m * p.n * c / p.k)
+
+    def deepest(self, p: Problem, job_seconds: float) -> int:
+        return MAX_SIDE
 
     def _width(self, p: Problem) -> int:
         """The neighbouring outputs that a work-item makes together."""

@@ -1,11 +1,13 @@
 """What all ways of computing a product have in common, and the one that suits any."""
 
+import math
 from dataclasses import asdict, dataclass, fields
 from typing import ClassVar, NamedTuple
 
 from ..._core.dtypes import DType
+from .. import watchdog
 from ..runtime import DeviceInfo
-from .plan import DIRECT_GROUP, Plan, blocks, cut, power_of_two_below
+from .plan import DIRECT_GROUP, Plan, blocks, cut, element_bytes, power_of_two_below, work_cost
 from .problem import Problem
 
 # No strategy has a larger parameter, and no work-item of the direct kernel adds more terms.
@@ -40,6 +42,14 @@ class Strategy:
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         """Append the launches for a product, with its sum over k in at most `splits` parts."""
         raise NotImplementedError
+
+    def term_cost(self, p: Problem) -> float:
+        """What each value of k costs a work-item, as in watchdog.py."""
+        raise NotImplementedError
+
+    def deepest(self, p: Problem, job_seconds: float) -> int:
+        """The values of k that one part of a sum has time for."""
+        return watchdog.longest_loop(job_seconds, self.term_cost(p))
 
 
 class Footprint(NamedTuple):
@@ -76,6 +86,18 @@ class Blocked(Strategy):
         m, n, _, _ = self.footprint
         return self.groups(p) * m * n
 
+    def term_cost(self, p: Problem) -> float:
+        """A group reads each of its rows and columns from memory once."""
+        m, n, _, items = self.footprint
+        outputs = m * n / items
+        nbytes = m * element_bytes(p.dtype, p.a) + n * element_bytes(p.dtype, p.b)
+        return work_cost(p.dtype, outputs, math.sqrt(outputs), nbytes / items)
+
+    def item_cost(self, p: Problem, depth: int) -> float:
+        m, n, _, items = self.footprint
+        stores = m * n / items * watchdog.cost(4, 2 * element_bytes(p.dtype, p.c))
+        return depth * self.term_cost(p) + stores
+
     def handicap(self, p: Problem) -> float:
         """How many times slower than usual the layout of the operands makes the kernel."""
         return 1
@@ -94,12 +116,16 @@ class Direct(Strategy):
     def splits(self, p: Problem) -> int:
         return blocks(max(p.k, 1), DIRECT_DEPTH)
 
+    def term_cost(self, p: Problem) -> float:
+        return work_cost(p.dtype, 1, 6, element_bytes(p.dtype, p.a) + element_bytes(p.dtype, p.b))
+
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         kernel = plan.general_kernel("matmul_direct")
         group = power_of_two_below(min(DIRECT_GROUP, kernel.max_group))
         with plan.splitting(p, cut(p.k, splits)) as (p, parts):
             groups = blocks(p.outputs * parts.splits, group)
-            plan.add(kernel, groups, group, p, parts, detail=str(self))
+            cost = parts.depth * self.term_cost(p)
+            plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
 
 def require(condition: object, fault: str) -> None:

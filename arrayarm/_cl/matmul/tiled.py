@@ -81,7 +81,8 @@ class Tiled(Blocked):
         with plan.splitting(p, cut(p.k, splits, self.tile_k)) as (p, parts):
             source = self.source(plan.rt, p)
             kernel = plan.kernel("matmul_tiled", source, group=group, options=options)
-            plan.add(kernel, self.groups(p) * parts.splits, group, p, parts, detail=str(self))
+            groups, cost = self.groups(p) * parts.splits, self.item_cost(p, parts.depth)
+            plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
     def source(self, rt: Runtime, p: Problem) -> str:
         width = _width(p.dtype)

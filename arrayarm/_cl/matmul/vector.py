@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
-from .plan import RUN, Plan, blocks, cut, header, power_of_two_below, widest_vector
+from .plan import (
+    RUN,
+    Plan,
+    blocks,
+    cut,
+    element_bytes,
+    header,
+    power_of_two_below,
+    widest_vector,
+    work_cost,
+)
 from .problem import Problem
 from .strategy import Strategy, is_power_of_two, require
 
@@ -36,6 +46,17 @@ class _OneColumn(Strategy):
         require(self.lanes <= self.group <= info.max_group, "the group is too large or too small")
         shared = self.group * self._outputs(self._widest(dtype)) * dtype.itemsize
         require(self.lanes == 1 or shared <= info.local_bytes, "there is too little local memory")
+
+    def term_cost(self, p: Problem) -> float:
+        outputs = self._outputs(self._width(p))
+        nbytes = outputs * element_bytes(p.dtype, p.a) + element_bytes(p.dtype, p.b)
+        return work_cost(p.dtype, outputs, outputs + 1, nbytes) / self._lanes(p)
+
+    def _width(self, p: Problem) -> int:
+        raise NotImplementedError
+
+    def _lanes(self, p: Problem) -> int:
+        raise NotImplementedError
 
     def _widest(self, dtype: DType) -> int:
         return widest_vector(dtype, 4 if self.aligned else 16, self.vector_bytes)
@@ -74,7 +95,8 @@ class Rows(_OneColumn):
         kernel = plan.kernel("matmul_rows", self._source(p.dtype, width), group=self.group)
         with plan.splitting(p, cut(p.k, splits, lanes * width * self.unroll)) as (p, parts):
             groups = blocks(p.count * blocks(p.m, self.m0) * parts.splits * lanes, self.group)
-            plan.add(kernel, groups, self.group, p, parts, lanes=lanes, detail=str(self))
+            cost = min(parts.depth, p.k) * self.term_cost(p)
+            plan.add(kernel, groups, self.group, p, parts, cost=cost, lanes=lanes, detail=str(self))
 
     def _outputs(self, width: int) -> int:
         return self.m0
@@ -110,7 +132,8 @@ class Columns(_OneColumn):
         kernel = plan.kernel("matmul_columns", source, group=self.group)
         with plan.splitting(p, cut(p.k, splits, lanes * self.unroll)) as (p, parts):
             groups = blocks(self._readers(p), self.group // lanes) * parts.splits
-            plan.add(kernel, groups, self.group, p, parts, lanes=lanes, detail=str(self))
+            cost = min(parts.depth, p.k) * self.term_cost(p)
+            plan.add(kernel, groups, self.group, p, parts, cost=cost, lanes=lanes, detail=str(self))
 
     def _outputs(self, width: int) -> int:
         return self.m0 * width

@@ -1,0 +1,36 @@
+"""What one element of a program costs on a slow board, in the terms of watchdog.py."""
+
+from collections.abc import Iterable, Sequence
+
+from .._core.dtypes import DType
+from .._core.operations import OPS
+from .._core.protocol import Step
+from . import watchdog
+
+# Instructions: to find an operand along one loop, and for each unit of an operation's own `cost`.
+AXIS_INSTRUCTIONS = 4
+UNIT_INSTRUCTIONS = 4
+# Those of the operations that iterate, in single precision, for the slowest arguments.
+_ITERATING = {
+    **dict.fromkeys(("betainc", "betaincc", "chdtr", "chdtrc", "fdtrc", "stdtr"), 10_000),
+    **dict.fromkeys(("ndtri", "i0", "gammaln"), 1500),
+    **dict.fromkeys(("remainder", "floor_divide"), 300),
+}
+
+
+def element_cost(
+    steps: Sequence[Step], operands: Iterable[tuple[DType, int]], loop_count: int
+) -> float:
+    """`operands` are the dtype of each array, and its stride from one element to the next."""
+    moved = [watchdog.bytes_touched(stride, dtype.itemsize) for dtype, stride in operands]
+    locating = AXIS_INSTRUCTIONS * loop_count * (len(moved) + 1)
+    computing = sum(
+        _instructions(step.op) * watchdog.effort(steps[step.args[-1]].dtype)
+        for step in steps
+        if step.op in OPS
+    )
+    return watchdog.cost(locating + computing + len(steps), sum(moved))
+
+
+def _instructions(name: str) -> int:
+    return _ITERATING.get(name, UNIT_INSTRUCTIONS * OPS[name].cost)
