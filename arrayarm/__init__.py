@@ -1,12 +1,15 @@
 """A Python Array API (2025.12) namespace on NEON and OpenCL kernels."""
 
+from importlib import import_module as _import_module
 from math import e, inf, nan, pi
 from pkgutil import extend_path
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __path__ = extend_path(__path__, __name__)  # see _core
 
 from . import fft, linalg, special
 from ._api import operators as _operators
+from ._api import spelling as _spelling
 from ._api.creation import (
     arange,
     asarray,
@@ -138,7 +141,11 @@ from ._core.dtypes import (
     uint64,
 )
 from ._core.fusion import synchronize
-from ._extras import (
+from ._interop import dask as _dask
+from ._interop.methods import ProtocolMethods as _ProtocolMethods
+from ._neon.threads import get_num_threads, set_num_threads
+from ._numpy import lazy as _lazy
+from ._numpy.exported import (
     bincount,
     einsum,
     median,
@@ -155,13 +162,10 @@ from ._extras import (
     pad,
     transpose,
 )
-from ._extras.methods import NumPyMethods as _NumPyMethods
-from ._interop import dask as _dask
-from ._interop.methods import ProtocolMethods as _ProtocolMethods
-from ._neon.threads import get_num_threads, set_num_threads
 from ._profile import profile
 
-_operators.attach_all(_NumPyMethods, _ProtocolMethods)
+_operators.attach_all(_ProtocolMethods)
+_lazy.attach_methods()
 _dask.register_when_imported(Array)
 
 __version__ = "0.1.0"
@@ -353,3 +357,12 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+_spelling.advise_on_calls(globals())
+
+if not _TYPE_CHECKING:  # which would then accept any name
+
+    def __getattr__(name: str) -> object:
+        if name == "random":  # loaded on first use, since it would slow the import
+            return _import_module(f"{__name__}.{name}")
+        raise _spelling.missing_name(__name__, name)

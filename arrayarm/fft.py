@@ -1,5 +1,8 @@
 """The standard's Fourier transform extension."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from ._api import spelling as _spelling
 from ._api.fourier import (
     fft,
     fftfreq,
@@ -33,3 +36,10 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
+
+_spelling.advise_on_calls(globals())
+
+if not _TYPE_CHECKING:  # which would then accept any name
+
+    def __getattr__(name: str) -> object:
+        raise _spelling.missing_name(__name__, name)

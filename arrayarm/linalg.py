@@ -1,5 +1,8 @@
 """The standard's linear algebra extension, and `normalize`."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from ._api import spelling as _spelling
 from ._api.factorisations import (
     cholesky,
     det,
@@ -48,3 +51,10 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
+
+_spelling.advise_on_calls(globals())
+
+if not _TYPE_CHECKING:  # which would then accept any name
+
+    def __getattr__(name: str) -> object:
+        raise _spelling.missing_name(__name__, name)

@@ -117,6 +117,16 @@ def elementwise(name: str, *values: Any) -> Array:
     dtype = _compute_dtype(OPS[name], device, types)
     if name in _COMPARISONS and (exact := _compare_integers(name, operands, dtype)) is not None:
         return exact
+    return _apply(name, operands, device, shape, dtype)
+
+
+def elementwise_in(dtype: DType, name: str, *values: Any) -> Array:
+    """As `elementwise`, with the operands cast to `dtype` and not promoted."""
+    operands, device, shape, _ = gather_operands(values)
+    return _apply(name, operands, device, shape, dtype)
+
+
+def _apply(name: str, operands: list[Any], device: Device, shape: Shape, dtype: DType) -> Array:
     check = _exponent_check(name, operands, dtype)
     return primitives.apply(device, OPS[name], _prepared(operands, dtype), dtype, shape, check)
 

@@ -12,7 +12,7 @@ from .._core.dtypes import DType
 from .._core.protocol import HostArray
 from .._core.quiet import quiet
 from .._core.structure import Join
-from . import arguments, primitives
+from . import arguments, consent, primitives
 from .devices import CPU, Device, device_or_default
 
 DLPACK_CPU = (1, 0)
@@ -23,7 +23,7 @@ def as_array(x: Any, device: Device | None = None) -> Array:
     """An array argument. NumPy's arrays are on the cpu; other data goes to `device`."""
     if type(x) is Array:
         return x
-    if isinstance(x, np.ndarray) and (x.ndim or device is None):
+    if isinstance(x, np.ndarray) and (device is None or (x.ndim and not consent.is_given())):
         return from_object(x, None, CPU, None)
     return from_object(x, None, device_or_default(device), None)
 
@@ -86,12 +86,12 @@ def from_numpy(host: HostArray, dtype: DType, device: Device, copy: bool | None)
     return move(x, device)
 
 
-def _first_array(obj: Any) -> Array | None:
+def _first_array(obj: Any, off_cpu: bool = False) -> Array | None:
     if type(obj) is Array:
-        return obj
+        return None if off_cpu and obj.device is CPU else obj
     if isinstance(obj, list | tuple):
         for item in obj:
-            if (found := _first_array(item)) is not None:
+            if (found := _first_array(item, off_cpu)) is not None:
                 return found
     return None
 
@@ -170,12 +170,9 @@ def from_object(
     masked = sys.modules.get("numpy.ma")
     if masked is not None and _holds(obj, masked.MaskedArray):
         raise TypeError("a masked array would lose its mask: pass x.filled(value) instead")
-    try:
-        host = np.asarray(obj, copy=False if copy is False else None)
-    except TypeError:
-        if (inner := _first_array(obj)) is None:
-            raise
+    if _holds(obj, Array) and (inner := _first_array(obj, off_cpu=True)) is not None:
         return _from_nested_arrays(obj, dtype, device if chosen else inner.device)
+    host = np.asarray(obj, copy=False if copy is False else None)
     _require_numbers(host, dtype)
     if dtype is None:
         dtype = _inferred_dtype(host, device)

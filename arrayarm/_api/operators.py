@@ -7,11 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from .._core import layout
 from .._core.array import Array, attach, operators
 from .._core.dispatch import remembered
-from .._core.dtypes import DType
+from .._core.dtypes import CODES, DType
 from .._core.protocol import HostArray
-from . import dispatch, interchange, linear_algebra, printing, subscript
+from . import (
+    consent,
+    dispatch,
+    interchange,
+    linear_algebra,
+    manipulation,
+    primitives,
+    printing,
+    subscript,
+    utility,
+)
 from .devices import CPU, DeviceLike, find_device
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -40,7 +51,15 @@ _ARITHMETIC = {
     "rshift": "bitwise_right_shift",
 }
 # Any other type, such as Dask's or xarray's, may have operators of its own that should take over.
-_OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, list, tuple)
+_OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, list, tuple, range)
+_IN_PLACE = (dispatch.in_place, linear_algebra.matmul_in_place)
+
+
+def _is_numpys(value: Any, other: Any) -> bool:
+    """Whether it has a mask, or a dtype such as a date's, so that NumPy's operator should run."""
+    if not isinstance(value, np.ndarray | np.generic) or other.device is not CPU:
+        return False
+    return value.dtype.newbyteorder("=") not in CODES or hasattr(value, "mask")
 
 
 def _unary(name: str) -> Callable[[Array], Array]:
@@ -56,11 +75,33 @@ def _binary(function: Callable[..., Array], *name: str) -> Callable[[Any, Any], 
     def operator(left: Any, right: Any, /) -> Any:
         if not (isinstance(left, _OPERAND_TYPES) and isinstance(right, _OPERAND_TYPES)):
             return NotImplemented
-        if type(right) is np.ndarray and right.ndim:  # the rules for arrays may be remembered
-            return operator(left, interchange.as_array(right))
+        if function not in _IN_PLACE and (_is_numpys(left, right) or _is_numpys(right, left)):
+            return NotImplemented
+        # The rules for two arrays may be remembered.
+        if type(left) is Array and type(right) is np.ndarray and right.ndim:
+            return operator(left, interchange.as_array(right, left.device))
         return function(*name, left, right)
 
     return operator
+
+
+def _divmod(left: Any, right: Any) -> Any:
+    if not (isinstance(left, _OPERAND_TYPES) and isinstance(right, _OPERAND_TYPES)):
+        return NotImplemented
+    return tuple(dispatch.elementwise(name, left, right) for name in ("floor_divide", "remainder"))
+
+
+def _contains(x: Array, value: Any) -> bool:
+    return isinstance(value, _OPERAND_TYPES) and bool(
+        utility.any(dispatch.elementwise("equal", x, value))
+    )
+
+
+def _set_shape(x: Array, shape: Any) -> None:
+    view = manipulation.reshape(x, shape)
+    if x.size and not layout.may_overlap(view, x):
+        raise AttributeError(f"this layout needs a copy to take shape {shape}: use reshape")
+    layout.become(x, view if x.size else layout.with_strides(x, view.shape, (0,) * view.ndim))
 
 
 class _Bare:
@@ -80,12 +121,18 @@ class StandardMethods:
         return sys.modules["arrayarm"]
 
     def __array__(self: Any, dtype: DType | None = None, copy: bool | None = None) -> HostArray:
-        if self.device is not CPU:
+        if self.device is CPU:
+            return np.asarray(memoryview(self), dtype, copy=copy)
+        if not consent.is_given():
             raise TypeError(
                 f"this array is on {self.device}, and is not copied to the host unasked:"
                 " use np.asarray(x.to_device('cpu'))"
             )
-        return np.asarray(memoryview(self), dtype, copy=copy)
+        if copy is False:
+            raise ValueError(f"an array on {self.device} needs a copy, which copy=False forbids")
+        host = np.asarray(primitives.to_host(self), dtype)
+        host.flags.writeable = bool(copy)  # a write that was meant for the device must not be lost
+        return host
 
 
 def attach_all(*other_methods: type) -> None:
@@ -98,6 +145,8 @@ def attach_all(*other_methods: type) -> None:
         setattr(operators, f"i{slot.rstrip('_')}", _binary(dispatch.in_place, name))
     operators.matmul = _binary(linear_algebra.matmul)
     operators.imatmul = _binary(linear_algebra.matmul_in_place)
+    operators.divmod, operators.contains = _divmod, _contains
+    operators.set_shape = _set_shape
     operators.getitem, operators.setitem = subscript.get_item, subscript.set_item
     operators.assign = subscript.assign
     operators.repr, operators.str = printing.describe, printing.values

@@ -35,7 +35,8 @@ def as_indices(indices: Array) -> Array:
 
 
 def _parse_entry(x: Array, entry: Any) -> Any:
-    if isinstance(entry, (Array, np.ndarray, list, tuple, range, bool, np.bool_)):
+    is_array_like = hasattr(entry, "__array__") and not isinstance(entry, np.number)
+    if is_array_like or isinstance(entry, (list, tuple, range, bool)):
         if type(entry) is not Array:
             host = np.asarray(entry)
             is_untyped = host.size == 0 and not isinstance(entry, np.ndarray)

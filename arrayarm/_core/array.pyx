@@ -32,6 +32,7 @@ from .elementwise cimport copy_element
 from .fusion cimport begin_write, copy_as, make_ready, read_element, settle
 from .host cimport dtype_of, host_view, to_element, to_index, to_number
 from .native cimport AA_BOOL, AA_FLOAT64, aa_element, aa_kinds, aa_sizes
+from .numbers cimport is_number
 from .scalars cimport (
     ADD,
     DIVIDE,
@@ -41,10 +42,11 @@ from .scalars cimport (
     MULTIPLY,
     NOT_EQUAL,
     SUBTRACT,
+    Arithmetic,
     combine,
     update,
 )
-from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, transposed
+from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, permute, transposed
 
 from . import dtypes
 
@@ -73,6 +75,8 @@ cdef class Operators:
     # For keys that the core leaves alone, and to write a value to a view.
     cdef public object getitem, setitem, assign
     cdef public object repr, str
+    # Those of NumPy's dialect that need a slot.
+    cdef public object divmod, contains, set_shape
 
 
 cdef Operators call = Operators()
@@ -142,6 +146,17 @@ cdef object scalar_of(Descriptor x):
     return only_number(x)
 
 
+cdef inline bint repeats_sequence(Descriptor x, object other) except -1:
+    """As with NumPy's integers, `[0] * n` is a longer list."""
+    return type(other) in (list, tuple) and aa_kinds[x.code] in b"iu" and is_number(x)
+
+
+cdef inline object update_quickly(Arithmetic how, object function, Descriptor x, object other):
+    if is_number(x):
+        return NotImplemented
+    return x if update(how, x, other) else function(x, other)
+
+
 @cython.final
 @cython.no_gc
 cdef class Array(Descriptor):
@@ -156,6 +171,10 @@ cdef class Array(Descriptor):
     def shape(self):
         """The length of each axis."""
         return as_tuple(self.lengths, self.rank)
+
+    @shape.setter
+    def shape(self, shape):
+        call.set_shape(self, shape)
 
     @property
     def ndim(self):
@@ -179,10 +198,10 @@ cdef class Array(Descriptor):
 
     @property
     def T(self):
-        """A view of a matrix with its two axes swapped."""
-        if self.rank != 2:
-            raise ValueError(f".T needs a matrix, not shape {self.shape}: use .mT or permute_dims")
-        return transposed(self)
+        """A view with the axes in reverse order."""
+        if self.rank == 2:
+            return transposed(self)
+        return permute(self, tuple(range(self.rank - 1, -1, -1)))
 
     @property
     def mT(self):
@@ -193,8 +212,12 @@ cdef class Array(Descriptor):
             )
         return transposed(self)
 
-    def item(self):
-        """The only element, copied from the device as a Python scalar."""
+    def item(self, *index):
+        """The only element, or the one at an index, copied from the device as a Python scalar."""
+        if len(index) == 1 and type(index[0]) is tuple:
+            index = index[0]
+        if index:
+            return (self.flat[index[0]] if len(index) == 1 else self[index]).item()
         if self.count != 1:
             raise ValueError(f"item() needs an array of one element, not of shape {self.shape}")
         return only_number(self)
@@ -251,6 +274,15 @@ cdef class Array(Descriptor):
     def __iter__(self):
         return map(self.__getitem__, range(len(self)))
 
+    def __contains__(self, value):
+        return call.contains(self, value)
+
+    def __hash__(self):
+        if self.rank:
+            raise TypeError(f"only a 0-d array is hashable, not one of shape {self.shape}")
+        number = only_number(self)
+        return hash(number) if number == number else 0  # each NaN that Python makes hashes anew
+
     def __bool__(self):
         if self.count != 1:
             raise ValueError(
@@ -300,15 +332,16 @@ cdef class Array(Descriptor):
         if flags & PyBUF_WRITABLE and not self.writable:
             raise BufferError("this array is read-only")
         cdef Loan loan = Loan(self)
-        buffer.internal = PyMem_Malloc(self.rank * sizeof(Py_ssize_t))
+        buffer.internal = PyMem_Malloc(2 * self.rank * sizeof(Py_ssize_t))
         buffer.strides = <Py_ssize_t *>buffer.internal
         if not buffer.strides:
             raise MemoryError
+        buffer.shape, buffer.suboffsets = buffer.strides + self.rank, NULL
         for axis in range(self.rank):
+            buffer.shape[axis] = self.lengths[axis]
             buffer.strides[axis] = self.strides[axis] * aa_sizes[self.code]
         buffer.buf, buffer.len, buffer.readonly = address(self), nbytes_of(self), not self.writable
         buffer.itemsize, buffer.ndim = aa_sizes[self.code], self.rank
-        buffer.shape, buffer.suboffsets = self.lengths, NULL
         buffer.format = <char *><bytes>FORMATS[self.code] if flags & PyBUF_FORMAT else NULL
         if not has_order_for(buffer, flags):
             PyMem_Free(buffer.internal)
@@ -369,7 +402,7 @@ cdef class Array(Descriptor):
         return call.add(other, self) if result is None else result
 
     def __iadd__(self, other):
-        return self if update(ADD, self, other) else call.iadd(self, other)
+        return update_quickly(ADD, call.iadd, self, other)
 
     def __sub__(self, other):
         result = combine(SUBTRACT, self, self, other)
@@ -380,18 +413,22 @@ cdef class Array(Descriptor):
         return call.sub(other, self) if result is None else result
 
     def __isub__(self, other):
-        return self if update(SUBTRACT, self, other) else call.isub(self, other)
+        return update_quickly(SUBTRACT, call.isub, self, other)
 
     def __mul__(self, other):
+        if repeats_sequence(self, other):
+            return NotImplemented
         result = combine(MULTIPLY, self, self, other)
         return call.mul(self, other) if result is None else result
 
     def __rmul__(self, other):
+        if repeats_sequence(self, other):
+            return NotImplemented
         result = combine(MULTIPLY, self, other, self)
         return call.mul(other, self) if result is None else result
 
     def __imul__(self, other):
-        return self if update(MULTIPLY, self, other) else call.imul(self, other)
+        return update_quickly(MULTIPLY, call.imul, self, other)
 
     def __truediv__(self, other):
         result = combine(DIVIDE, self, self, other)
@@ -402,7 +439,7 @@ cdef class Array(Descriptor):
         return call.truediv(other, self) if result is None else result
 
     def __itruediv__(self, other):
-        return self if update(DIVIDE, self, other) else call.itruediv(self, other)
+        return update_quickly(DIVIDE, call.itruediv, self, other)
 
     def __floordiv__(self, other):
         return call.floordiv(self, other)
@@ -411,7 +448,7 @@ cdef class Array(Descriptor):
         return call.floordiv(other, self)
 
     def __ifloordiv__(self, other):
-        return call.ifloordiv(self, other)
+        return NotImplemented if is_number(self) else call.ifloordiv(self, other)
 
     def __mod__(self, other):
         return call.mod(self, other)
@@ -420,7 +457,13 @@ cdef class Array(Descriptor):
         return call.mod(other, self)
 
     def __imod__(self, other):
-        return call.imod(self, other)
+        return NotImplemented if is_number(self) else call.imod(self, other)
+
+    def __divmod__(self, other):
+        return call.divmod(self, other)
+
+    def __rdivmod__(self, other):
+        return call.divmod(other, self)
 
     def __pow__(self, other, modulus):
         return call.pow(self, other) if modulus is None else NotImplemented
@@ -429,7 +472,7 @@ cdef class Array(Descriptor):
         return call.pow(other, self) if modulus is None else NotImplemented
 
     def __ipow__(self, other):
-        return call.ipow(self, other)
+        return NotImplemented if is_number(self) else call.ipow(self, other)
 
     def __matmul__(self, other):
         return call.matmul(self, other)
@@ -447,7 +490,7 @@ cdef class Array(Descriptor):
         return call.and_(other, self)
 
     def __iand__(self, other):
-        return call.iand(self, other)
+        return NotImplemented if is_number(self) else call.iand(self, other)
 
     def __or__(self, other):
         return call.or_(self, other)
@@ -456,7 +499,7 @@ cdef class Array(Descriptor):
         return call.or_(other, self)
 
     def __ior__(self, other):
-        return call.ior(self, other)
+        return NotImplemented if is_number(self) else call.ior(self, other)
 
     def __xor__(self, other):
         return call.xor(self, other)
@@ -465,7 +508,7 @@ cdef class Array(Descriptor):
         return call.xor(other, self)
 
     def __ixor__(self, other):
-        return call.ixor(self, other)
+        return NotImplemented if is_number(self) else call.ixor(self, other)
 
     def __lshift__(self, other):
         return call.lshift(self, other)
@@ -474,7 +517,7 @@ cdef class Array(Descriptor):
         return call.lshift(other, self)
 
     def __ilshift__(self, other):
-        return call.ilshift(self, other)
+        return NotImplemented if is_number(self) else call.ilshift(self, other)
 
     def __rshift__(self, other):
         return call.rshift(self, other)
@@ -483,7 +526,7 @@ cdef class Array(Descriptor):
         return call.rshift(other, self)
 
     def __irshift__(self, other):
-        return call.irshift(self, other)
+        return NotImplemented if is_number(self) else call.irshift(self, other)
 
 
 cdef bint has_order_for(Py_buffer *buffer, int flags) noexcept:

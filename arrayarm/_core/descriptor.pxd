@@ -49,6 +49,7 @@ cdef class Storage:
     cdef Ring orphan
     cdef Py_ssize_t views, reader_count, exports
     cdef size_t version   # counts writes
+    cdef PyObject *maker  # the array that it was made for, while that lives
 
     cdef void take_memory(self, Storage other) noexcept
 
@@ -62,6 +63,7 @@ cdef class Descriptor:
     cdef Py_ssize_t *strides
     cdef int rank, code
     cdef bint writable
+    cdef bint is_created  # asked for as an array, and so never a mere number
     cdef aa_element value
     cdef Py_ssize_t axes[2 * INLINE_AXES]
     cdef object __weakref__
@@ -99,6 +101,7 @@ cdef Descriptor view_of(Descriptor x, int rank)
 cdef Descriptor duplicate(Descriptor x)
 cdef Storage new_storage(Py_ssize_t nbytes)
 cdef void set_storage(Descriptor x, Storage storage) noexcept
+cdef void replace_view(Descriptor x, Descriptor spent) noexcept
 cdef int give_memory(Descriptor x) except -1
 cdef int give_storage(Descriptor x) except -1
 cdef void note_if_orphaned(Storage storage) noexcept

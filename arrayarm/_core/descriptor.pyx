@@ -163,6 +163,8 @@ cdef inline void let_go(Descriptor x) noexcept:
         PyMem_Free(x.lengths)
     if x.storage is not None:
         x.storage.views -= 1
+        if x.storage.maker == <PyObject *>x:
+            x.storage.maker = NULL
         if x.storage.reader_count:
             note_if_orphaned(x.storage)
         x.storage = None
@@ -225,7 +227,7 @@ cdef Descriptor blank(Backend backend, int code, int rank):
         x = <Descriptor>new_instance(<type>array_type, <PyObject *>(), NULL)
     if x._backend is not backend:
         x._backend = backend
-    x.code, x.rank, x.count, x.writable = code, rank, 1, True
+    x.code, x.rank, x.count, x.writable, x.is_created = code, rank, 1, True, False
     if rank <= INLINE_AXES:
         x.lengths = x.axes
     else:
@@ -263,8 +265,27 @@ cdef Storage new_storage(Py_ssize_t nbytes):
 
 
 cdef void set_storage(Descriptor x, Storage storage) noexcept:
+    if not storage.views:
+        storage.maker = <PyObject *>x
+    elif x.storage is not None and x.storage.maker == <PyObject *>x:
+        x.storage.maker, storage.maker = NULL, <PyObject *>x
     storage.views += 1
     x.storage = storage
+
+
+cdef void replace_view(Descriptor x, Descriptor spent) noexcept:
+    """Give `x` the storage and the axes of a view that nobody else holds, and will not use."""
+    cdef bint is_maker = x.storage is None or x.storage.maker == <PyObject *>x
+    is_maker |= x.storage is not spent.storage
+    let_go(x)
+    set_storage(x, spent.storage)
+    if is_maker:
+        x.storage.maker = <PyObject *>x
+    x.offset, x.count, x.rank = spent.offset, spent.count, spent.rank
+    memcpy(x.axes, spent.axes, sizeof(x.axes))
+    x.lengths = &x.axes[0] if spent.lengths == spent.axes else spent.lengths
+    x.strides = x.lengths + x.rank
+    spent.lengths = spent.axes
 
 
 cdef Storage filled_storage(Descriptor x):

@@ -20,6 +20,9 @@ class Chain(Primitive):
 local_default: ContextVar[Any]
 
 def forget() -> None: ...
+def set_adviser(
+    adviser: Callable[[Callable[..., Any], TypeError, int, tuple[str, ...]], None],
+) -> None: ...
 def declare_constant(kind: type) -> None: ...
 def remembered(
     operands: int, sequences_to: type | None = None

@@ -26,10 +26,6 @@ import numpy as np
 
 
 cdef extern from "Python.h":
-    ctypedef object (*vectorcallfunc)(PyObject *, PyObject **, size_t, PyObject *)
-    object PyObject_Vectorcall(object function, PyObject **args, size_t count, PyObject *names)
-    object PyMethod_New(object function, object instance)
-    Py_ssize_t PyVectorcall_NARGS(size_t count)
     PyObject **PySequence_Fast_ITEMS(PyObject *sequence)
     Py_ssize_t Py_SIZE(PyObject *sequence)
     bint PyObject_TypeCheck(PyObject *value, PyTypeObject *kind)
@@ -38,16 +34,8 @@ cdef extern from "Python.h":
 cdef extern from *:
     """
     #define is_heap_type(kind) PyType_HasFeature(kind, Py_TPFLAGS_HEAPTYPE)
-
-    /* As a method descriptor, it is called with `self` first and no bound method is made. */
-    static void enable_vectorcall(PyTypeObject *kind, Py_ssize_t offset) {
-        kind->tp_vectorcall_offset = offset;
-        kind->tp_call = PyVectorcall_Call;
-        kind->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR;
-    }
     """
     bint is_heap_type(PyTypeObject *kind)
-    void enable_vectorcall(PyTypeObject *kind, Py_ssize_t offset)
 
 cdef enum:
     MAX_WORDS = 24
@@ -153,6 +141,7 @@ cdef int listeners = 0
 cdef tuple latest = None
 # Calls noted that returned their own operand, which any thread or signal handler could have made.
 cdef size_t updates = 0
+cdef object advise = None
 
 
 def forget():
@@ -160,6 +149,12 @@ def forget():
     global table, entry_count, epoch
     entry_count, epoch = 0, epoch + 1
     table = [None] * (1 << SLOT_BITS)
+
+
+def set_adviser(adviser):
+    """Show each TypeError to `adviser(function, error, positional count, keywords)`."""
+    global advise
+    advise = adviser
 
 
 def declare_constant(type kind):
@@ -319,13 +314,22 @@ cdef class Function:
             return add_word(key, <uint64_t>default)
         return True
 
+    cdef object run_python(self, PyObject **args, size_t flags, PyObject *names):
+        try:
+            return PyObject_Vectorcall(self.function, args, flags, names)
+        except TypeError as error:
+            if advise is not None:
+                keywords = <tuple>names if names else ()
+                advise(self.function, error, PyVectorcall_NARGS(flags), keywords)
+            raise
+
     cdef object learn(self, const Key *key, PyObject **args, size_t flags, PyObject *names):
         global listeners, latest, entry_count
         cdef size_t first_epoch = epoch, first_updates = updates
         cdef Py_ssize_t i, count = PyVectorcall_NARGS(flags) + (Py_SIZE(names) if names else 0)
         listeners += 1
         try:
-            result = PyObject_Vectorcall(self.function, args, flags, names)
+            result = self.run_python(args, flags, names)
             noted = latest
         finally:
             listeners -= 1
@@ -351,7 +355,7 @@ cdef class Function:
 cdef object call(PyObject *callable, PyObject **args, size_t flags, PyObject *names):
     cdef Key key
     if not (<Function>callable).make_key(&key, args, PyVectorcall_NARGS(flags), names):
-        return PyObject_Vectorcall((<Function>callable).function, args, flags, names)
+        return (<Function>callable).run_python(args, flags, names)
     entry = table[find_slot(&key)]
     if entry is not None:
         result = run_and_note((<Entry>entry).primitive, args, (<Function>callable).operand_count)
@@ -374,5 +378,5 @@ def remembered(operands, sequences_to=None):
 
 cdef Function sample = Function(None, 0, None)
 enable_vectorcall(
-    <PyTypeObject *>Function, <char *>&sample.vectorcall - <char *><PyObject *>sample
+    <PyTypeObject *>Function, <char *>&sample.vectorcall - <char *><PyObject *>sample, True
 )

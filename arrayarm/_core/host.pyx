@@ -210,8 +210,8 @@ cdef object to_number(const void *element, int code):
     return number.integer
 
 
-cdef object host_view(Descriptor x):
-    """A NumPy array over computed cpu memory, for our own use: it does not count as an export."""
+cdef object host_view(Descriptor x, object holder=None):
+    """A NumPy array over computed cpu memory. Only a `holder` can make it count as an export."""
     cdef np.npy_intp strides[AA_MAX_DIMENSIONS]
     cdef int axis
     cdef np.dtype dtype = <np.dtype>DTYPES[x.code]
@@ -222,7 +222,9 @@ cdef object host_view(Descriptor x):
         np.ndarray, dtype, x.rank, <np.npy_intp *>x.lengths, strides, address(x),
         np.NPY_ARRAY_WRITEABLE if x.writable else 0, NULL,
     )
-    np.set_array_base(<np.ndarray>host, x if x.storage is None else x.storage)
+    if holder is None:
+        holder = x if x.storage is None else x.storage
+    np.set_array_base(<np.ndarray>host, holder)
     return host
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import Any, SupportsIndex
 
@@ -14,9 +15,7 @@ from . import dask, dlpack
 @cache
 def _protocols() -> ModuleType:
     """Loaded on first use, since its tables would slow the import."""
-    from . import protocols
-
-    return protocols
+    return import_module(f"{__package__}.protocols")
 
 
 class ProtocolMethods:
@@ -41,7 +40,7 @@ class ProtocolMethods:
         return _pickle.reduce_array(self, int(protocol))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return _protocols().array_ufunc(self, ufunc, method, inputs, kwargs)
+        return _protocols().array_ufunc(ufunc, method, inputs, kwargs)
 
     def __array_function__(
         self,

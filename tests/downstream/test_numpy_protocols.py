@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from downstream_checks import assert_matches, events, sample
 from matplotlib.figure import Figure
+from scipy import special
 
 import arrayarm as xp
 
@@ -37,19 +38,23 @@ ROUTED = {
     "take": lambda x: np.take(x, [[0, -1]], axis=1) + np.take(x, 7),
     "sort": lambda x: np.take(np.sort(x, axis=None), np.argsort(x, axis=0)),
     "flat indices": lambda x: np.ravel_multi_index(np.unravel_index(np.argmax(x), (4, 6)), (5, 7)),
+    "derived ufunc": lambda x: np.cbrt(x),
+    "ufunc method": lambda x: np.add.accumulate(x),
+    "ufunc mask": lambda x: np.add(x, 1, where=x > 0, out=x.copy()),
+    "reduction mask": lambda x: np.sum(x, 0, where=x > 0),
+    "percentile": lambda x: np.percentile(x, [10, 90], axis=0),
+    "nested lists": lambda x: np.block([[x, x], [x, x]]),
+    "named results": lambda x: np.unique_counts(x > 0).counts,
+    "order": lambda x: np.reshape(x, (6, 4), order="F"),
+    "signals": lambda x: np.fft.rfft(np.roll(np.diff(x), 1)),
     "extras": lambda x: np.pad(np.nanmean(x, axis=0) + np.median(x), 1, mode="edge"),
 }
 
 UNROUTED = {
-    "ufunc": lambda x: np.cbrt(x),
-    "ufunc method": lambda x: np.add.accumulate(x),
-    "ufunc keyword": lambda x: np.add(x, 1, where=x > 0, out=x.copy()),
-    "function": lambda x: np.percentile(x, [10, 90], axis=0),
-    "function keyword": lambda x: np.sum(x, 0, where=x > 0),
-    "nested lists": lambda x: np.block([[x, x], [x, x]]),
-    "named results": lambda x: np.unique_counts(x > 0).counts,
-    "mode": lambda x: np.pad(x, 1, mode="mean"),
-    "order": lambda x: np.reshape(x, (6, 4), order="F"),
+    "function": lambda x: np.polyint(x[0]),
+    "function keyword": lambda x: np.histogram(x, "auto")[0],
+    "mode": lambda x: np.pad(x, 1, mode="reflect", reflect_type="odd"),
+    "ufunc": lambda x: special.gamma(x),
     "ndarray operand": lambda x: np.hstack([x, sample(4, 2)]),
 }
 

@@ -26,7 +26,7 @@ def public_functions():
         for name in namespace.__all__:
             member = getattr(namespace, name)
             is_function = callable(member) and not inspect.isclass(member)
-            if is_function and not member.__module__.startswith("arrayarm._extras"):
+            if is_function and not member.__module__.startswith("arrayarm._numpy"):
                 yield prefix + name
 
 

@@ -3,15 +3,20 @@
 import itertools
 import math
 import re
+import string
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .. import linalg
 from .._api import data_types, manipulation, statistical
 from .._core import dtypes
 from .._core.array import Array
-from .common import as_array
+from .operands import common_dtype, deliver, destination, operands
+from .registry import everywhere, require
 
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
 
@@ -30,13 +35,37 @@ class Term(NamedTuple):
         )
 
 
-def einsum(subscripts: str, /, *operands: Array) -> Array:
-    """Sum products of the operands as `subscripts` says, for example "ij,jk->ik".
+@everywhere(np.einsum, cpu_from=1024)
+def einsum(
+    *arguments: Any,
+    out: Any = None,
+    optimize: Any = False,
+    dtype: Any = None,
+    order: Any = "K",
+    casting: Any = "safe",
+) -> Array:
+    """The pair of operands with the smallest product is always contracted first."""
+    require(arguments and order in ("K", "C"), "no operands, or such an order")
+    subscripts, *values = arguments if isinstance(arguments[0], str) else _with_letters(arguments)
+    arrays = operands(*values)
+    if dtype is None and out is not None:
+        dtype = common_dtype(*arrays, destination(out))
+    if dtype is not None:
+        arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]
+    return deliver(_evaluate(subscripts, arrays), out)
 
-    The notation is that of `numpy.einsum`, with "..." and implicit output. The pair of operands
-    with the smallest product is contracted first.
-    """
-    arrays = [as_array(operand) for operand in operands]
+
+def _with_letters(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The usual arguments, from operands that are each followed by a list of their axes."""
+    lists = arguments[1::2] + arguments[len(arguments) // 2 * 2 :]
+    require(all(isinstance(each, list | tuple) for each in lists), "such subscripts")
+    require(all(n is ... or n in range(52) for each in lists for n in each), "such subscripts")
+    terms = ["".join("..." if n is ... else _LETTERS[n] for n in each) for each in lists]
+    output = f"->{terms.pop()}" if len(arguments) % 2 else ""
+    return ",".join(terms) + output, *arguments[: 2 * len(terms) : 2]
+
+
+def _evaluate(subscripts: str, arrays: list[Array]) -> Array:
     inputs, output = _parse(subscripts, [array.ndim for array in arrays])
     dtype = data_types.result_type(*arrays)
     working = dtypes.int64 if dtype == dtypes.bool_ else dtype
@@ -63,8 +92,6 @@ def einsum(subscripts: str, /, *operands: Array) -> Array:
 
 
 def _parse(subscripts: str, ranks: list[int]) -> tuple[list[list[str]], list[str]]:
-    if not isinstance(subscripts, str):
-        raise TypeError(f"einsum needs subscripts such as 'ij,jk->ik', not {type(subscripts)}")
     left, arrow, right = subscripts.replace(" ", "").partition("->")
     texts = left.split(",")
     if len(texts) != len(ranks):

@@ -1,0 +1,56 @@
+"""Questions about arrays that need none of their elements."""
+
+import math
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from .._api import arguments
+from .._core import layout
+from .._core.array import Array
+from .operands import Axis, operand
+from .registry import everywhere, off_cpu
+
+
+def _of_dtypes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy's own answer, for an empty array in place of each of ours."""
+    return lambda *args, **kwargs: function(
+        *[np.empty(0, x.dtype) if type(x) is Array else x for x in args], **kwargs
+    )
+
+
+for _function in (np.result_type, np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj):
+    everywhere(_function)(_of_dtypes(_function))
+everywhere(np.shape)(lambda a: operand(a).shape)
+everywhere(np.ndim)(lambda a: operand(a).ndim)
+everywhere(np.iterable)(lambda y: type(y) is not Array or y.ndim > 0)
+everywhere(np.isscalar)(lambda element: type(element) is Array and not element.ndim)
+everywhere(np.isfortran)(lambda a: a.flags.f_contiguous and not a.flags.c_contiguous)
+
+
+@everywhere(np.size)
+def size(a: Any, axis: Axis = None) -> int:
+    x = operand(a)
+    return math.prod([x.shape[k] for k in arguments.as_axes(axis, x.ndim)])
+
+
+@off_cpu(np.may_share_memory)
+def may_share_memory(a: Any, b: Any, /, max_work: Any = None) -> bool:
+    return type(a) is Array and type(b) is Array and layout.may_overlap(a, b)
+
+
+@off_cpu(np.shares_memory)
+def shares_memory(a: Any, b: Any, /, max_work: Any = -1) -> bool:
+    """NumPy solves this from the strides alone, so it is given addresses that hold nothing."""
+    if not may_share_memory(a, b):
+        return False
+    anchor = np.empty(1, np.uint8)
+    return bool(np.shares_memory(_phantom(a, anchor), _phantom(b, anchor), max_work))
+
+
+def _phantom(x: Array, anchor: Any) -> Any:
+    start = anchor.ctypes.data + layout.offset_of(x)
+    interface = {"data": (start, True), "shape": x.shape, "strides": x.strides, "version": 3}
+    return np.asarray(SimpleNamespace(__array_interface__=interface | {"typestr": x.dtype.str}))

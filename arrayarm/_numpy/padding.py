@@ -1,0 +1,111 @@
+"""NumPy's `pad`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._api import creation, elementwise, manipulation
+from .._core.array import Array
+from . import quantiles, ranges, reductions
+from .operands import at, cast, on_host, operand
+from .registry import off_cpu, require
+
+_COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
+_STATISTICS: dict[str, Callable[..., Array]] = {
+    "maximum": reductions.max,
+    "minimum": reductions.min,
+    "mean": reductions.mean,
+    "median": quantiles.median,
+}
+_OPTIONS = {
+    "constant": "constant_values",
+    "empty": None,
+    "linear_ramp": "end_values",
+    "edge": None,
+    "wrap": None,
+    **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
+    **dict.fromkeys(_STATISTICS, "stat_length"),
+}
+
+
+@off_cpu(np.pad)
+def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array:
+    x = operand(array)
+    require(not callable(mode) and not isinstance(pad_width, dict), "such a mode or width")
+    require(kwargs.get("reflect_type", "even") == "even", "an odd reflection")
+    if mode not in _OPTIONS:
+        raise ValueError(f"pad has no mode {mode!r}; choose from {', '.join(_OPTIONS)}")
+    if unknown := kwargs.keys() - {_OPTIONS[mode]}:
+        raise ValueError(f"mode {mode!r} takes no {', '.join(unknown)}")
+    widths = _pairs("pad_width", pad_width, x.ndim)
+    if widths.size and widths.dtype.kind not in "iu":
+        raise TypeError(f"pad_width must hold integers, not {pad_width!r}")
+    if (widths < 0).any():
+        raise ValueError(f"pad_width cannot be negative, but is {pad_width!r}")
+    if not widths.any():
+        return x.copy()
+    name = _OPTIONS[mode] or ""
+    options = _pairs(name, kwargs.get(name, None if mode in _STATISTICS else 0), x.ndim)
+    if mode in ("constant", "empty"):
+        return _pad_with_constants(x, widths.tolist(), options.astype(x.dtype).tolist())
+    for axis, (before, after) in enumerate(widths.tolist()):
+        if not before and not after:
+            continue
+        if x.shape[axis] == 0:
+            raise ValueError(f"axis {axis} is empty, so only mode 'constant' can pad it")
+        if mode in _COPYING_MODES:
+            positions = creation.arange(-before, x.shape[axis] + after, device=x.device)
+            x = x[at(axis, _fold(positions, x.shape[axis], mode))]
+        else:
+            first, last = options[axis].tolist()
+            ahead = _margin(x, axis, before, mode, first)
+            behind = _margin(manipulation.flip(x, axis=axis), axis, after, mode, last)
+            x = manipulation.concat([ahead, x, manipulation.flip(behind, axis=axis)], axis=axis)
+    return x
+
+
+def _pairs(name: str, value: Any, ndim: int) -> np.ndarray[Any, Any]:
+    try:
+        return np.broadcast_to(on_host(value), (ndim, 2))
+    except ValueError:
+        raise ValueError(
+            f"{name} must be a number, a (before, after) pair or {ndim} such pairs, not {value!r}"
+        ) from None
+
+
+def _pad_with_constants(x: Array, widths: list[list[int]], values: list[list[Any]]) -> Array:
+    inside = tuple(
+        slice(before, before + length) for (before, _), length in zip(widths, x.shape, strict=True)
+    )
+    shape = tuple(span.stop + after for span, (_, after) in zip(inside, widths, strict=True))
+    padded = creation.empty(shape, dtype=x.dtype, device=x.device)
+    padded[inside] = x
+    for axis, (span, (first, last)) in enumerate(zip(inside, values, strict=True)):
+        padded[(*at(axis, slice(None, span.start)), ...)] = first
+        padded[(*at(axis, slice(span.stop, None)), ...)] = last
+    return padded
+
+
+def _fold(positions: Array, length: int, mode: str) -> Array:
+    """Map positions beyond either end of an axis to the elements that `mode` puts there."""
+    if mode == "edge" or length == 1:
+        return elementwise.clip(positions, 0, length - 1)
+    if mode == "wrap":
+        return positions % length
+    period = 2 * length if mode == "symmetric" else 2 * length - 2
+    phase = positions % period
+    return elementwise.minimum(phase, (period - 1 if mode == "symmetric" else period) - phase)
+
+
+def _margin(x: Array, axis: int, width: int, mode: str, option: Any) -> Array:
+    """What goes before the start of an axis, for a ramp or a statistic."""
+    if mode == "linear_ramp":
+        edge = x[(*at(axis, 0), ...)]
+        ramp: Array = ranges.linspace(option, edge, width, False, dtype=x.dtype, axis=axis)
+        return ramp
+    if option is not None and option < 0:
+        raise ValueError(f"stat_length cannot be negative, but is {option}")
+    value = _STATISTICS[mode](x[at(axis, slice(option))], axis, keepdims=True)
+    value = cast(elementwise.round(value) if x.dtype.kind in "iu" else value, x.dtype)
+    return manipulation.repeat(value, width, axis=axis)

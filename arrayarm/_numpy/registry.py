@@ -1,0 +1,51 @@
+"""Which of NumPy's functions we have our own code for, and how that code declines a call."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+NEVER = sys.maxsize
+
+
+class Unsupported(TypeError):
+    """The only signal on which a call goes to NumPy. It is raised before anything is written."""
+
+
+class Unasked(Unsupported, ValueError):
+    """Our code could run, if it might move an operand to the device or lower a precision."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Unsupported(reason)
+
+
+class Own(NamedTuple):
+    function: Callable[..., Any]
+    cpu_from: int
+    """The size of array from which it is quicker than NumPy's on the cpu."""
+    creates: bool
+    """True if it makes arrays of numbers, lists or NumPy's arrays, on the default device."""
+
+
+OWN: dict[Any, Own] = {}
+"""By NumPy's function, or for a ufunc by the ufunc and the name of its method."""
+
+
+def everywhere(
+    *originals: Any, cpu_from: int = 0, creates: bool = False
+) -> Callable[[_Function], _Function]:
+    """Decorate the code that stands for these functions of NumPy's on every device."""
+
+    def register(function: _Function) -> _Function:
+        OWN.update(dict.fromkeys(originals, Own(function, cpu_from, creates)))
+        return function
+
+    return register
+
+
+def off_cpu(*originals: Any, creates: bool = False) -> Callable[[_Function], _Function]:
+    """As `everywhere`, but on the cpu NumPy's own function runs, since ours is no quicker."""
+    return everywhere(*originals, cpu_from=NEVER, creates=creates)

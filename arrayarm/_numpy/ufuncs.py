@@ -1,0 +1,147 @@
+"""Calls of NumPy's ufuncs, in the dtypes that NumPy would choose."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._api import arguments, dispatch, searching
+from .._api.devices import CPU, Device
+from .._core import dtypes
+from .._core.array import Array
+from .._core.dispatch import remembered
+from .._core.dtypes import DType
+from .._core.operations import OPS
+from .derived_ufuncs import DERIVED
+from .operands import (
+    NUMBERS,
+    as_mask,
+    cast,
+    destination,
+    device_of,
+    dtype_on,
+    operand,
+    require_cast,
+    store,
+)
+from .registry import NEVER, everywhere, require
+
+# NumPy has the standard's names too, though a few are not ufuncs there.
+OPERATIONS: dict[np.ufunc, str] = {
+    getattr(np, name): name for name in OPS if isinstance(getattr(np, name, None), np.ufunc)
+} | {np.rint: "round", np.fabs: "abs"}
+ELEMENTWISE = (*OPERATIONS, *[ufunc for ufunc in DERIVED if ufunc not in OPERATIONS])
+
+
+def _type_of(value: Any) -> DType | type:
+    if type(value) in NUMBERS:
+        return dtypes.bool_ if type(value) is bool else type(value)
+    dtype: DType = value.dtype
+    return dtype
+
+
+@functools.cache
+def _loop(
+    ufunc: np.ufunc,
+    given: tuple[DType | type, ...],
+    dtype: str | None,
+    casting: Any,
+    device: Device,
+) -> list[DType]:
+    """The dtype of each operand and result. `dtype` is a name, since float64 equals None."""
+    wanted = (None,) * ufunc.nin + (np.dtype(dtype) if dtype else None,) * ufunc.nout
+    loop = ufunc.resolve_dtypes(given + (None,) * ufunc.nout, signature=wanted, casting=casting)
+    if device is not CPU:  # it has no float16, and perhaps no float64
+        loop = tuple(dtypes.float32 if each == np.float16 else each for each in loop)
+    for each in loop:
+        require(each in dtypes.CODES, f"arrayarm has no dtype {each}")
+    return [arguments.narrow(arguments.as_dtype(each), device) for each in loop]
+
+
+def compute(ufunc: np.ufunc, *inputs: Any, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    """The result, or the pair of results, of an elementwise ufunc."""
+    device = device_of(*inputs)
+    values = [x if _is_number(x) else operand(x, device) for x in inputs]
+    given = tuple(map(_type_of, values))
+    name = OPERATIONS.get(ufunc)
+    if name is not None and dtype is None and _needs_no_loop(name, given):
+        return dispatch.elementwise(name, *values)
+    wanted = None if dtype is None else dtype_on(device, dtype).name
+    loop = _loop(ufunc, given, wanted, casting, device)
+    if not any(type(x) is Array for x in values):
+        values[0] = operand(values[0], device)
+    if name is not None and loop[0].kind in OPS[name].kinds:
+        require(len(set(loop[: ufunc.nin])) == 1, "the operands have no common dtype")
+        require(OPS[name].result_of(loop[0]) == loop[-1], f"no kernel gives {loop[-1]}")
+        for x in values:
+            require(np.dtype(_type_of(x)).kind != "c" or loop[0].kind == "c", "a lossy cast")
+        return dispatch.elementwise_in(loop[0], name, *values)
+    require(ufunc in DERIVED, f"there is no kernel for {loop[0]}")
+    return DERIVED[ufunc](*map(functools.partial(_as_array, device), values, loop))
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in NUMBERS or (isinstance(value, np.generic) and value.dtype in dtypes.CODES)
+
+
+def _needs_no_loop(name: str, given: tuple[DType | type, ...]) -> bool:
+    """Truth values, and comparisons of integers, are exact in the standard's functions."""
+    is_comparison = OPS[name].result == "bool" and len(given) == 2
+    return OPS[name].kinds == "b" or (
+        is_comparison and all(np.dtype(t).kind in "biu" for t in given)
+    )
+
+
+def _as_array(device: Device, value: Any, dtype: DType) -> Array:
+    if type(value) is Array:
+        return cast(value, dtype)
+    return operand(arguments.as_scalar(value, dtype), device)
+
+
+def _write(result: Array, out: Any, mask: Array | None, casting: Any) -> Array:
+    if out is None:  # what a mask leaves out may hold anything
+        return result if mask is None else searching.where(mask, result, False)
+    require_cast(result.dtype, out.dtype, casting)
+    result = cast(result, out.dtype)
+    return store(out, result if mask is None else searching.where(mask, result, out))
+
+
+def _caller(ufunc: np.ufunc) -> Callable[..., Any]:
+    count = ufunc.nin
+
+    @remembered(count)
+    def call(
+        *args: Any,
+        out: Any = None,
+        where: Any = True,
+        dtype: Any = None,
+        casting: Any = "same_kind",
+        order: Any = "K",
+        subok: Any = True,
+    ) -> Any:
+        inputs, outs = args[:count], args[count:]
+        require(len(inputs) == count and not (outs and out is not None), "the wrong operands")
+        require(order in ("K", None) and out is not ..., "a choice of memory layout")
+        if out is not None:
+            outs = out if isinstance(out, tuple) else (out,)
+        require(len(outs) <= ufunc.nout, "too many outputs")
+        targets = [x if x is None else destination(x) for x in outs]
+        if where is not True:  # a negative exponent that the mask leaves out is no error
+            require(ufunc is not np.power or device_of(*inputs) is not CPU, "a masked power")
+        if not any(type(x) is Array for x in inputs):
+            inputs = (operand(inputs[0], device_of(inputs, targets, where)), *inputs[1:])
+        results = compute(ufunc, *inputs, dtype=dtype, casting=casting)
+        if not targets and where is True:
+            return results
+        mask = None if where is True else as_mask(where, device_of(*inputs))
+        if ufunc.nout == 1:
+            return _write(results, targets[0] if targets else None, mask, casting)
+        targets += [None] * (ufunc.nout - len(targets))
+        return tuple(_write(*pair, mask, casting) for pair in zip(results, targets, strict=True))
+
+    return call
+
+
+for _ufunc in ELEMENTWISE:
+    everywhere((_ufunc, "__call__"), cpu_from=0 if _ufunc in OPERATIONS else NEVER)(_caller(_ufunc))
