@@ -61,18 +61,16 @@ def _check_special(name, actual, operands):
     assert_close(actual, exact, bound * info.eps * size * (1 + abs(np.log(size))), operands)
 
 
-def _has_a_bound(name, operands, exact, device):
+def _has_a_bound(name, operands, exact):
     """For complex functions. The standard leaves most of their infinities and NaNs open."""
     largest = np.finfo(operands[0].dtype).max
     if name in ("multiply", "square", "pow"):  # these may overflow on the way
         largest = np.sqrt(largest)
-    if name in ("divide", "reciprocal") and device == "cpu":  # and so do NumPy's loops of these
-        largest /= 2
     parts = [part for z in (*operands, exact) for part in (z.real, z.imag)]
     return np.logical_and.reduce([abs(part) <= largest for part in parts])
 
 
-def check(name, actual, operands, device):
+def check(name, actual, operands):
     """`operands` are NumPy's, and have the shape of `actual`."""
     dtype = operands[-1].dtype
     if is_exact(name, dtype):
@@ -99,6 +97,6 @@ def check(name, actual, operands, device):
     if name == "pow":
         z, w = wide
         unit = size * info.eps * (1 + abs(w) + np.where(z == 0, 0, abs(w * np.log(z))))
-    kept = _has_a_bound(name, operands, exact, device)
+    kept = _has_a_bound(name, operands, exact)
     allowed = COMPLEX_BOUNDS[name] * unit
     assert_close(actual[kept], exact[kept], allowed[kept], [x[kept] for x in operands])

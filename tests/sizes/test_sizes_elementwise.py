@@ -146,7 +146,7 @@ def place(block, size, device, layout):
     return {key: lay_out(np.resize(host, size), device, layout) for key, host in block.items()}
 
 
-def check_against_numpy(call, actual, hosts, device):
+def check_against_numpy(call, actual, hosts):
     arguments = call.arguments(hosts)
     if call.name == "astype":
         assert_same(actual, answers.cast(*arguments), arguments[:1])
@@ -155,7 +155,7 @@ def check_against_numpy(call, actual, hosts, device):
     arrays = [
         x if isinstance(x, np.ndarray) else np.full(actual.shape, x, dtype) for x in arguments
     ]
-    answers.check(call.name, actual, arrays, device)
+    answers.check(call.name, actual, arrays)
 
 
 def check_against_block(call, actual, expected, block, positions, device):
@@ -170,7 +170,7 @@ def check_against_block(call, actual, expected, block, positions, device):
     else:
         moved = draws.differs(actual, expected)
         hosts = {key: host[moved] for key, host in hosts.items()}
-        check_against_numpy(call, actual[moved], hosts, device)
+        check_against_numpy(call, actual[moved], hosts)
 
 
 def block_results(calls, block, device):
@@ -204,7 +204,7 @@ def test_the_block_against_numpy(device, family, kinds):
     for dtype, calls, block, results in cases(family, kinds, device):
         for call in calls:
             with noting(call.label, dtype):
-                check_against_numpy(call, results[call.label], block, device)
+                check_against_numpy(call, results[call.label], block)
 
 
 @every_family
@@ -319,7 +319,7 @@ def test_the_sign_of_a_complex_number_of_any_magnitude():
         parts = np.array([info.max, 1, info.smallest_subnormal], info.dtype)
         x = draws.join(parts, -parts)
         with noting(dtype):
-            answers.check("sign", fetch(xp.sign(xp.asarray(x, device="cpu")), "cpu"), [x], "cpu")
+            answers.check("sign", fetch(xp.sign(xp.asarray(x, device="cpu")), "cpu"), [x])
 
 
 def test_a_negative_exponent_is_an_error(device):

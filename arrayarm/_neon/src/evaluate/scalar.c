@@ -1,4 +1,5 @@
 /* Operations that take one element at a time. */
+#include <float.h>
 #include <string.h>
 #include <tgmath.h>
 
@@ -28,6 +29,32 @@ POWER(16)
 POWER(32)
 POWER(64)
 
+/* Smith's method, as in NumPy, on operands that are scaled so that no step leaves the range. */
+#define SAFE_SCALE(size, LIMIT)                                                                  \
+    ((size) > LIMIT##_MAX * LIMIT##_EPSILON ? LIMIT##_EPSILON                                    \
+     : (size) < LIMIT##_MIN / LIMIT##_EPSILON ? 1 / LIMIT##_EPSILON : 1)
+#define COMPLEX_DIVIDE(Type, LIMIT)                                                              \
+    typedef struct { Type re, im; } Type##_pair;                                                 \
+    static Type##_pair divide_##Type(Type##_pair z, Type##_pair w) {                             \
+        if (w.re == 0 && w.im == 0) return (Type##_pair){z.re / fabs(w.re), z.im / fabs(w.re)};  \
+        Type z_scale = SAFE_SCALE(fabs(z.re) + fabs(z.im), LIMIT);                               \
+        Type w_scale = SAFE_SCALE(fabs(w.re) + fabs(w.im), LIMIT), undo = w_scale;               \
+        if (z_scale != 1) undo /= z_scale;                                                       \
+        Type a = z.re * z_scale, b = z.im * z_scale, c = w.re * w_scale, d = w.im * w_scale;     \
+        bool wide = fabs(c) >= fabs(d);                                                          \
+        Type ratio = wide ? d / c : c / d, share = 1 / (wide ? c + d * ratio : d + c * ratio);   \
+        return (Type##_pair){(wide ? a + b * ratio : a * ratio + b) * share * undo,              \
+                             (wide ? b - a * ratio : b * ratio - a) * share * undo};             \
+    }                                                                                            \
+    BINARY_LOOP(divide_##Type, Type##_pair)                                                      \
+    static void invert_##Type(char **at, const intptr_t *count, const intptr_t *by, void *data) {\
+        char *operands[] = {(char *)&(Type##_pair){1, 0}, at[0], at[1]};                         \
+        divide_##Type##_loop(operands, count, (intptr_t[]){0, by[0], by[1]}, data);              \
+    }
+
+COMPLEX_DIVIDE(float, FLT)
+COMPLEX_DIVIDE(double, DBL)
+
 /* Removing the exact remainder leaves a quotient within rounding of a whole number. The standard,
  * unlike NumPy, takes the plain quotient where an operand is infinite. */
 #define FLOOR_DIVIDE(Type)                                             \
@@ -50,5 +77,9 @@ aa_inner_loop *aa_own_loop(int operation, int dtype) {
     if (operation == AA_OP_POW && (kind == 'i' || kind == 'u')) return powers[size_of(dtype)];
     if (operation == AA_OP_FLOOR_DIVIDE && kind == 'f')
         return dtype == AA_FLOAT32 ? floor_divide_float_loop : floor_divide_double_loop;
+    if (operation == AA_OP_DIVIDE && kind == 'c')
+        return dtype == AA_COMPLEX64 ? divide_float_loop : divide_double_loop;
+    if (operation == AA_OP_RECIPROCAL && kind == 'c')
+        return dtype == AA_COMPLEX64 ? invert_float : invert_double;
     return NULL;
 }
