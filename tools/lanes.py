@@ -41,7 +41,9 @@ EDITABLE_BUILD = BUILD / "editable"
 REUSE_GENERATED_C = f"-Dgenerated_c={EDITABLE_BUILD}"
 LINTED_C = (
     "entry_points.c",
+    "evaluate/draws.c",
     "evaluate/evaluate_plan.c",
+    "evaluate/philox.c",
     "evaluate/reduce_plan.c",
     "evaluate/scalar.c",
     "evaluate/steps.c",

@@ -13,10 +13,11 @@ import numpy as np
 from .._core import along, errors, structure
 from .._core.array import Array
 from .._core.dispatch import Bound, Chain, Primitive
-from .._core.dtypes import DType, bool_, int64
+from .._core.draws import Sampler
+from .._core.dtypes import DType, bool_, int64, uint64
 from .._core.elementwise import Assign, Convert, Elementwise, Update
 from .._core.fusion import prepare_write
-from .._core.operations import OPS, Op
+from .._core.operations import DRAWS, OPS, SCALE_BITS, Op
 from .._core.protocol import Axes, HostArray, Norm, Reduction, Shape, Side
 from .._core.view import View, view_over
 from .devices import CPU, Device
@@ -128,6 +129,21 @@ def copy(x: Array) -> Array:
 
 def assign(target: Array, value: Operand) -> Array:
     return _assign(target, value)
+
+
+# Random values
+
+
+def sampler(
+    device: Device, name: str, dtype: DType, as_shape: Callable[[object], Shape]
+) -> Sampler:
+    return Sampler(device._backend, DRAWS[name], dtype, as_shape)
+
+
+def bit_scaler(device: Device) -> Primitive:
+    primitive = _elementwise(device, SCALE_BITS, uint64, None)
+    assert primitive is not None
+    return primitive
 
 
 # Along axes

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import DType, real_of
-from .._core.operations import OPS
+from .._core.operations import DRAWS, LEAVES, OPS
 from .._core.protocol import Step
 from .launcher import Constant, Offset
 from .runtime import Piece
@@ -18,6 +18,8 @@ from .sources import C_TYPES, load
 PACK_BYTES = 16
 # A scalar argument has this size whatever its dtype.
 SCALAR_BYTES = 16
+# What Philox makes of one counter.
+PHILOX_BYTES = 16
 
 # A few instructions each, for every dtype.
 CHEAP_OPS = frozenset(name for name, op in OPS.items() if op.cost <= 4)
@@ -100,7 +102,7 @@ def is_costly(steps: Sequence[Step]) -> bool:
 
 def describe(steps: Sequence[Step]) -> str:
     """The operations of a program, for profiles."""
-    return " ".join(step.op for step in steps if step.op not in ("input", "constant"))
+    return " ".join(step.op for step in steps if step.op not in LEAVES)
 
 
 def call_pieces(shifts: Sequence[int], constants: int) -> list[Piece]:
@@ -125,11 +127,12 @@ def expression(
     return "\n".join(
         [
             library([step.dtype for step in steps], fp64, special),
+            *([load("random")] if any(step.op in DRAWS for step in steps) else []),
             load("loops"),
             f"#define VALUE {C_TYPES[steps[-1].dtype]}",
             f"#define PACK {pack}",
             *_arguments(steps, dtypes, constants),
-            *_loads(dtypes, repeated, pack),
+            *_loads(steps, repeated, pack),
             *_compute(steps),
             *_store(steps[-1].dtype, pack),
             "",
@@ -149,15 +152,21 @@ def _arguments(steps: Sequence[Step], dtypes: Sequence[DType], constants: int) -
     pointers = [f"__global const {C_TYPES[dtype]} *x{i}" for i, dtype in enumerate(dtypes)]
     fields = list(pointers)
     values = [f"x{i} + call.offsets[{i + 1}]" for i in range(len(dtypes))]
+    elements = []
     for s, step in enumerate(steps):
-        if step.op == "constant":
+        if step.op == "input" or step.op in DRAWS:
+            elements.append(f"{C_TYPES[step.dtype]} v{s}")
+        elif step.op == "position":  # its buffer only fills the slot
+            i = step.args[0]
+            fields[i], values[i] = f"long x{i}", f"call.offsets[{i + 1}]"
+        elif step.op == "constant":
             fields.append(f"{C_TYPES[step.dtype]} constant{s}")
             values.append(f"from_words_{step.dtype}(call.constants[{step.args[0]}])")
     words = [f"ulong constants[{constants}][2]"] if constants else []
     return [
         _structure("Call", ["long offsets[OPERANDS]", *words]),
         _structure("Inputs", fields),
-        _structure("Elements", [f"{C_TYPES[dtype]} x{i}" for i, dtype in enumerate(dtypes)]),
+        _structure("Elements", elements),
         "#define INPUT_PARAMETERS " + "".join(f", {pointer}" for pointer in pointers),
         f"#define INPUTS {{{', '.join(values)}}}",
     ]
@@ -173,18 +182,43 @@ def _vector(dtype: DType, pack: int) -> tuple[str, list[str]]:
     return f"{C_TYPES[real_of(dtype)]}{pack * parts}", selectors
 
 
-def _loads(dtypes: Sequence[DType], repeated: Sequence[bool], pack: int) -> list[str]:
+def _read(s: int, step: Step, pack: int) -> tuple[list[str], list[str]]:
+    """Statements that load `pack` elements of an input, and an expression for each."""
+    vector, selectors = _vector(step.dtype, pack)
+    i = step.args[0]
+    line = f"{vector} v{s} = *(__global const {vector} *)&inputs->x{i}[place.at[{i + 1}]]"
+    return [line], [f"v{s}{selector}" for selector in selectors]
+
+
+def _draw(s: int, step: Step, i: int, pack: int) -> tuple[list[str], list[str]]:
+    """As `_read`, for a draw at the positions of input i. A pack lies within one Philox block."""
+    _, key, number = step.args
+    lanes = PHILOX_BYTES // step.dtype.itemsize
+    vector, selectors = _vector(step.dtype, lanes)
+    bits = f"philox(inputs->constant{key}, inputs->constant{number}, at{s} >> {lanes // 2})"
+    lines = [
+        f"long at{s} = inputs->x{i} + place.at[{i + 1}]",
+        f"{vector} v{s} = {step.op}_{step.dtype}({bits})",
+    ]
+    if pack == lanes:
+        return lines, [f"v{s}{selector}" for selector in selectors]
+    return lines, [f"LANE_OF_{lanes}(v{s}, at{s} + {j})" for j in range(pack)]
+
+
+def _loads(steps: Sequence[Step], repeated: Sequence[bool], pack: int) -> list[str]:
     single, packed = [], []
-    for i, dtype in enumerate(dtypes):
-        element = f"inputs->x{i}[place.at[{i + 1}]]"
-        single.append(f"elements.x{i} = {element}")
-        if repeated[i]:
-            packed.append(f"{C_TYPES[dtype]} x{i} = {element}")
-            selectors = [""] * pack
+    for s, step in enumerate(steps):
+        if step.op == "input":
+            i, fetch = step.args[0], partial(_read, s, step)
+        elif step.op in DRAWS:
+            i = steps[step.args[0]].args[0]
+            fetch = partial(_draw, s, step, i)
         else:
-            vector, selectors = _vector(dtype, pack)
-            packed.append(f"{vector} x{i} = *(__global const {vector} *)&{element}")
-        packed += (f"pack[{j}].x{i} = x{i}{selector}" for j, selector in enumerate(selectors))
+            continue
+        lines, values = fetch(1)
+        single += [*lines, f"elements.v{s} = {values[0]}"]
+        lines, values = (lines, values * pack) if repeated[i] else fetch(pack)
+        packed += [*lines, *(f"pack[{j}].v{s} = {value}" for j, value in enumerate(values))]
     return [
         *_function(
             "Elements load_one(const Inputs *inputs, Place place)",
@@ -197,8 +231,10 @@ def _loads(dtypes: Sequence[DType], repeated: Sequence[bool], pack: int) -> list
 def _compute(steps: Sequence[Step]) -> list[str]:
     lines = []
     for s, step in enumerate(steps):
-        if step.op == "input":
-            value = f"elements.x{step.args[0]}"
+        if step.op == "position":
+            continue
+        if step.op == "input" or step.op in DRAWS:
+            value = f"elements.v{s}"
         elif step.op == "constant":
             value = f"inputs->constant{s}"
         elif step.op == "cast":

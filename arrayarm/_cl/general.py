@@ -12,7 +12,7 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import CODES, DType, real_of
-from .._core.operations import OPS, Op
+from .._core.operations import ALL_OPS, DRAWS, LEAVES, OPS, SCALE_BITS, Op
 from .._core.protocol import Step
 from . import codegen, loops, watchdog
 from .codegen import SCALAR_BYTES
@@ -27,15 +27,18 @@ GROUP = 256
 RANK = 6
 
 _SCALAR = -1
-_OPERATION_CODES = {name: code for code, name in enumerate(OPS)}
-_LEAVES = ("input", "constant")
+_OPERATION_CODES = {name: code for code, name in enumerate(ALL_OPS)}
 
 
 @lru_cache(loops.CACHED_PLANS)
 def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) -> Recipe | None:
     """None for a program that is more than a copy, a cast or one operation."""
     last = steps[-1]
-    if last.op not in OPS:
+    if last.op in DRAWS:
+        kernel = rt.kernel("draw", _draw_source(rt.info.fp64), "PPPPB")
+        leaves = [steps[arg] for arg in last.args]
+        return _recipe(rt, kernel, steps, leaves, target, inputs, "elementwise", last.op, last.op)
+    if last.op not in ALL_OPS:
         if len(steps) > 2 or (len(steps) == 2 and steps[0].op != "input"):
             return None
         kernel = rt.kernel("assign", _assign_source(rt.info.fp64), "PPB")
@@ -43,13 +46,13 @@ def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) 
             rt, kernel, steps, [steps[0]], target, inputs, "assign" if inputs else "fill"
         )
 
-    op, dtype = OPS[last.op], steps[last.args[-1]].dtype
+    op, dtype = ALL_OPS[last.op], steps[last.args[-1]].dtype
     operands = [steps[arg] for arg in last.args]
     leaves = [steps[step.args[0]] if step.op == "cast" else step for step in operands]
     for operand, leaf in zip(operands, leaves, strict=True):
         # The kernel loads straight into 64 bits, where a narrowing cast would be lost.
         is_exact = operand.dtype.kind in "fc" or np.can_cast(leaf.dtype, operand.dtype)
-        if leaf.op not in _LEAVES or not (leaf is operand or (leaf.op == "input" and is_exact)):
+        if leaf.op not in LEAVES or not (leaf is operand or (leaf.op == "input" and is_exact)):
             return None
     name = "logical_not" if op.name == "bitwise_invert" and dtype.kind == "b" else op.name
     dtype = codegen.widened(dtype)
@@ -85,7 +88,7 @@ def _recipe(
 ) -> Recipe:
     """The kernel's operands are the target and then the leaves, of which None is unused."""
     shape, layouts = target[1], [target, *inputs]
-    slots = [0, *(leaf.args[0] + 1 if leaf and leaf.op == "input" else None for leaf in leaves)]
+    slots = [0, *(leaf.args[0] + 1 if leaf and leaf.op != "constant" else None for leaf in leaves)]
     strides = [
         (0,) * len(shape) if slot is None else loops.broadcast_strides(layouts[slot], len(shape))
         for slot in slots
@@ -131,10 +134,16 @@ def _assign_source(fp64: bool) -> str:
 
 
 @cache
+def _draw_source(fp64: bool) -> str:
+    codes = {name.upper(): _OPERATION_CODES[name] for name in DRAWS}
+    return codegen.library([], fp64) + _loop_source(4) + load("random", "general_draw", **codes)
+
+
+@cache
 def _apply_source(dtype: DType, family: str, fp64: bool) -> str:
     kinds = set("biu" if dtype.kind in "iu" else dtype.kind)
     cases = []
-    for op in OPS.values():
+    for op in [*OPS.values(), *([SCALE_BITS] if dtype == dtypes.uint64 else [])]:
         if kinds.intersection(op.kinds) and _family(op, dtype) == family:
             operands = (
                 "FN(nonzero)(x), y, z" if op.name == "where" else ", ".join("xyz"[: op.arity])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from .._core.dtypes import DType
-from .._core.operations import OPS
+from .._core.operations import ALL_OPS
 from .._core.protocol import Step
 from . import watchdog
 
@@ -27,10 +27,10 @@ def element_cost(
     computing = sum(
         _instructions(step.op) * watchdog.effort(steps[step.args[-1]].dtype)
         for step in steps
-        if step.op in OPS
+        if step.op in ALL_OPS
     )
     return watchdog.cost(locating + computing + len(steps), sum(moved))
 
 
 def _instructions(name: str) -> int:
-    return _ITERATING.get(name, UNIT_INSTRUCTIONS * OPS[name].cost)
+    return _ITERATING.get(name, UNIT_INSTRUCTIONS * ALL_OPS[name].cost)

@@ -74,7 +74,7 @@ cdef void follow_operands(const Operation *operation, Descriptor result) noexcep
     lay_out(result, loops, result.rank, operation.arity)
 
 
-cdef inline Descriptor produce(const Operation *operation, Descriptor result):
+cdef Descriptor produce(const Operation *operation, Descriptor result):
     if result.rank > 1:
         follow_operands(operation, result)
     if result.count >= result._backend.fusion_threshold:

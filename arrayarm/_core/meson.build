@@ -13,6 +13,7 @@ cython_modules = {
     'array',
     'descriptor',
     'dispatch',
+    'draws',
     'elementwise',
     'fusion',
     'host',

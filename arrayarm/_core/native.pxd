@@ -10,6 +10,7 @@ cdef extern from "program.h":
         AA_OUTPUT, AA_POSITION, AA_OPERANDS
         AA_DTYPES, AA_BOOL, AA_INT64, AA_UINT64, AA_FLOAT32, AA_FLOAT64, AA_COMPLEX64, AA_COMPLEX128
         AA_OPERATIONS, AA_OP_INPUT, AA_OP_CONSTANT, AA_OP_CAST, AA_OP_WHERE, AA_OP_POW, AA_OP_SQUARE
+        AA_OP_POSITION
 
     const uint8_t aa_sizes[]
     const char aa_kinds[]
@@ -26,6 +27,8 @@ cdef extern from "program.h":
     struct aa_instruction:
         uint8_t operation, dtype, operand_dtype
         uint8_t args[3]
+
+    bint aa_is_draw(int operation)
 
     struct aa_loop:
         int64_t length, reduced
@@ -95,4 +98,6 @@ cdef inline void ring_remove(Ring *member) noexcept:
 
 
 cdef inline int operand_dtype_of(const Operation *operation, int position) noexcept:
+    if position == 0 and aa_is_draw(operation.code):
+        return operation.dtype
     return AA_BOOL if operation.code == AA_OP_WHERE and position == 0 else operation.operand_dtype

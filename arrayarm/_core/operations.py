@@ -116,6 +116,25 @@ OPS = {
     )
 }
 
+# Random values, from a "position" step, a key and the number of the draw. docs/random.md defines
+# them. The position is an input with no memory: only the offset of each element is used. It has the
+# result's dtype, so that loops are planned as they would be for a stored array.
+DRAWS = {
+    op.name: op
+    for op in (
+        Op("random_bits", 3, "u", cost=12),
+        Op("random_uniform", 3, "f", cost=12),
+        Op("random_exponential", 3, "f", cost=24),
+        Op("random_normal", 3, "f", cost=24),
+    )
+}
+# Takes two uint64 as the halves of a fraction, and scales that to an integer from 0 to the third.
+SCALE_BITS = Op("scale_bits", 3, "u", cost=8)
+
+# The namespace has a function for each of OPS, and for none of the others.
+ALL_OPS = {**OPS, **DRAWS, SCALE_BITS.name: SCALE_BITS}
+
 # What a step of a program can be. Its code is its position here.
-STEP_NAMES = ("input", "constant", "cast", *OPS)
+LEAVES = ("input", "position", "constant")
+STEP_NAMES = (*LEAVES, "cast", *ALL_OPS)
 STEP_CODES = {name: code for code, name in enumerate(STEP_NAMES)}

@@ -27,11 +27,13 @@ from .native cimport (
     AA_OP_CAST,
     AA_OP_CONSTANT,
     AA_OP_INPUT,
+    AA_OP_POSITION,
     Operand,
     Operation,
     Program,
     Ring,
     aa_instruction,
+    aa_is_draw,
     aa_loop,
     aa_program,
     operand_dtype_of,
@@ -318,6 +320,8 @@ cdef int include_operation(
             return BLOCKED
     if operation.code == AA_OP_CAST:
         return args[0]
+    if aa_is_draw(operation.code):
+        code.steps[args[0]].operation = AA_OP_POSITION
     if code.step_count == MAX_STEPS:
         return overflow(g)
     k = operation.arity - 1

@@ -40,7 +40,7 @@ class Step(NamedTuple):
     """One of `STEP_NAMES`."""
     dtype: DType
     args: tuple[int, ...]
-    """Positions of earlier steps; for "input" and "constant", a position in that list."""
+    """Positions of earlier steps; for a leaf, a position among the inputs or the constants."""
 
 
 class Program(NamedTuple):

@@ -104,11 +104,12 @@ cdef int check(int status) except -1:
 
 cdef int64_t locate_inputs(const Program *program, char **inputs) noexcept:
     """Returns how many elements the program has."""
-    cdef int64_t count = 1
+    cdef int64_t shift, count = 1
     cdef int k
     for k in range(program.code.input_count):
-        inputs[k] = (<Storage>program.storages[k]).data
-        inputs[k] += program.offsets[k] * aa_sizes[program.code.input_dtypes[k]]
+        shift = program.offsets[k] * aa_sizes[program.code.input_dtypes[k]]
+        # As integers, since the positions of a draw start from a null pointer.
+        inputs[k] = <char *>(<uintptr_t>(<Storage>program.storages[k]).data + <uintptr_t>shift)
     for k in range(program.code.loop_count):
         count *= program.code.loops[k].length
     return count

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import arrayarm as xp
+from arrayarm.random import default_rng
 from tests import residuals
 from tests.residuals import hermitian, positive_definite, random, well_conditioned
 
@@ -173,3 +174,16 @@ def test_jacobi(run, n):
 def test_transforms(run, length):
     z = random((3, length), "c8")
     residuals.check_transform(run(xp.fft.fft, z), np.fft.fft(z.astype("c16")), length)
+
+
+@both_sizes
+def test_random_draws(opencl, shape):
+    def draws(device):
+        rng = default_rng(0, device)
+        reals = rng.random(shape, xp.float32), rng.standard_normal(shape, xp.float32)
+        return [np.from_dlpack(x, device="cpu") for x in (rng.integers(10**15, size=shape), *reals)]
+
+    (*exact, normal), (*wanted, wanted_normal) = draws(opencl), draws("cpu")
+    for got, on_cpu in zip(exact, wanted, strict=True):
+        assert_array_equal(got, on_cpu)
+    assert_allclose(normal, wanted_normal, rtol=8 * EPS)

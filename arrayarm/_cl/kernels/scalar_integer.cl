@@ -82,4 +82,12 @@ static T FN(pow)(T x, T y)
     return power;
 }
 
+#if T_BITS == 64 && !IS_SIGNED
+INLINE T FN(scale_bits)(T high, T low, T span)
+{
+    T count = span + 1, carry = mul_hi(low, count);
+    return count ? mul_hi(high, count) + (high * count + carry < carry) : high;
+}
+#endif
+
 #undef WRAPPING

@@ -1,5 +1,6 @@
 /* An elementwise expression and the loops that run it, as the core hands them to a backend. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "tables.h"
@@ -28,8 +29,12 @@ union aa_element {
 /* One value of a program, rounded to its own dtype. */
 struct aa_instruction {
     uint8_t operation, dtype, operand_dtype;
-    uint8_t args[3]; /* earlier steps; for an input or a constant, its number */
+    uint8_t args[3]; /* earlier steps; for an input, a position or a constant, its number */
 };
+
+static inline bool aa_is_draw(int operation) {
+    return operation >= AA_OP_RANDOM_BITS && operation <= AA_OP_RANDOM_NORMAL;
+}
 
 /* Strides count elements. */
 struct aa_loop {

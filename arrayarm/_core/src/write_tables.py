@@ -17,7 +17,7 @@ def header() -> str:
     package.__path__ = [str(CORE)]
     dtypes = importlib.import_module("tables.dtypes").TABLE
     operations = importlib.import_module("tables.operations")
-    names, rows = operations.STEP_NAMES, operations.OPS
+    names, rows = operations.STEP_NAMES, operations.ALL_OPS
     costs = [rows[name].cost if name in rows else 1 for name in names]
     arities = [rows[name].arity if name in rows else int(name == "cast") for name in names]
     kinds = "".join(dtype.kind for dtype in dtypes)

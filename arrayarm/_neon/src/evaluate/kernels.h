@@ -72,6 +72,17 @@ typedef void stream_kernel(char *target, const char *source, size_t bytes);
 
 typedef const struct reducer *reducer_lookup(const struct aa_reduction *);
 
+/* An endless array of random values, of which any part can be computed. */
+struct draw {
+    int operation, dtype;
+    uint64_t key, number;
+};
+
+/* Writes the values at `count` adjacent positions, or at those that are listed. */
+typedef void draw_run_kernel(const struct draw *, int64_t first, int64_t count, char *out);
+typedef void draw_listed_kernel(const struct draw *, const int64_t *positions, int count,
+                                char *out);
+
 struct kernels {
     operate_kernel *operate, *half_power;
     copy_kernel *copy;
@@ -82,6 +93,8 @@ struct kernels {
     void (*fence)(void);
     count_kernel *count_true;
     reducer_lookup *reducer;
+    draw_run_kernel *draw_run;
+    draw_listed_kernel *draw_listed;
 };
 
 AA_DECLARE_TABLE(struct kernels, aa_tile_kernels);
@@ -95,5 +108,7 @@ copy_kernel AA_NAME(aa_copy_tile);
 divide_kernel AA_NAME(aa_divide);
 fill_kernel AA_NAME(aa_repeat);
 stream_kernel AA_NAME(aa_stream);
+draw_run_kernel AA_NAME(aa_draw_run);
+draw_listed_kernel AA_NAME(aa_draw_listed);
 reducer_lookup AA_NAME(aa_sum_reducer), AA_NAME(aa_extreme_reducer), AA_NAME(aa_running_reducer);
 #endif

@@ -50,14 +50,6 @@ int aa_plan_workers(const struct aa_plan *plan, int64_t items) {
     return width < workers ? width : workers;
 }
 
-static void dense_strides(const int *extents, int size, ptrdiff_t *strides) {
-    ptrdiff_t stride = size;
-    for (int i = AA_TILE_AXES - 1; i >= 0; i--) {
-        strides[i] = stride;
-        stride *= extents[i];
-    }
-}
-
 void aa_scatter_tile(const struct program *program, const struct tile *tile, const char *values,
                      int size, char *output) {
     ptrdiff_t strides[AA_TILE_AXES], dense[AA_TILE_AXES];
@@ -109,7 +101,7 @@ static void run_steps(const struct machine *machine, char *const *values, int co
     const struct aa_plan *plan = machine->program.plan;
     for (int i = 0; i < plan->step_count; i++) {
         const struct aa_step *step = &plan->steps[i];
-        if (step->code.operation <= AA_OP_CONSTANT) continue;
+        if (aa_is_leaf(step)) continue;
         int elements = step->access == AA_UNIFORM ? AA_GROUP : count;
         struct call call = {.out = values[i], .groups = (elements + AA_GROUP - 1) / AA_GROUP};
         for (int arg = 0; arg < 3; arg++) {
@@ -129,13 +121,17 @@ const char *aa_machine_run(struct machine *machine, const struct tile *tile, cha
         return aa_machine_load(machine, &plan->steps[last], tile);
 
     char *values[AA_MAX_STEPS];
+    char *result = destination ? destination : machine->buffers + plan->steps[last].buffer;
     for (int i = 0; i <= last; i++) {
         const struct aa_step *step = &plan->steps[i];
-        values[i] = step->code.operation == AA_OP_INPUT
-                        ? (char *)aa_machine_load(machine, step, tile)
-                        : machine->buffers + step->buffer;
+        values[i] = i == last ? result : machine->buffers + step->buffer;
+        if (step->code.operation == AA_OP_INPUT)
+            values[i] = (char *)aa_machine_load(machine, step, tile);
+        else if (aa_is_draw(step->code.operation))
+            aa_draw_tile(&machine->program, step->code, tile, values[i]);
     }
-    char *result = values[last] = destination ? destination : values[last];
+    if (aa_is_leaf(&plan->steps[last])) return result;
+
     int count = elements_of(tile), rest = count % AA_GROUP, whole = count - rest;
     if (whole) run_steps(machine, values, whole);
     if (!rest) return result;

@@ -52,6 +52,18 @@ const char *aa_machine_run(struct machine *machine, const struct tile *tile, cha
 void aa_scatter_tile(const struct program *program, const struct tile *tile, const char *values,
                      int size, char *output);
 
+static inline void dense_strides(const int *extents, int size, ptrdiff_t *strides) {
+    ptrdiff_t stride = size;
+    for (int i = AA_TILE_AXES - 1; i >= 0; i--) {
+        strides[i] = stride;
+        stride *= extents[i];
+    }
+}
+
+/* draws.c: writes the dense values that a draw has on a tile. */
+void aa_draw_tile(const struct program *program, struct aa_instruction step,
+                  const struct tile *tile, char *out);
+
 static inline void strides_of(const struct aa_plan *plan, int operand, ptrdiff_t *strides) {
     for (int i = 0; i < AA_TILE_AXES; i++) strides[i] = plan->axes[plan->tile[i]].strides[operand];
 }

@@ -1,4 +1,5 @@
 common_sources += files(
+  'draws.c',
   'evaluate.c',
   'evaluate_plan.c',
   'fill.c',
@@ -15,6 +16,7 @@ isa_sources += files(
   'extremes.c',
   'floats.c',
   'integers.c',
+  'philox.c',
   'running.c',
   'sums.c',
   'table.c',

@@ -25,6 +25,11 @@ struct aa_step {
     int32_t buffer; /* an offset into the worker's memory */
 };
 
+/* Whether its values for a tile are ready before any other step runs. */
+static inline bool aa_is_leaf(const struct aa_step *step) {
+    return step->code.operation <= AA_OP_CONSTANT || aa_is_draw(step->code.operation);
+}
+
 struct aa_axis {
     int64_t length;
     int64_t extent; /* of a whole tile */

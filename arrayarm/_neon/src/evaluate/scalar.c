@@ -70,11 +70,29 @@ COMPLEX_DIVIDE(double, DBL)
 FLOOR_DIVIDE(float)
 FLOOR_DIVIDE(double)
 
+static uint64_t scale_bits(uint64_t high, uint64_t low, uint64_t span) {
+    uint64_t carry = ((unsigned __int128)low * span + low) >> 64;
+    return ((unsigned __int128)high * span + high + carry) >> 64;
+}
+
+static void scale_bits_loop(char **operands, const intptr_t *count, const intptr_t *strides,
+                            void *data) {
+    (void)data;
+    const char *high = operands[0], *low = operands[1], *span = operands[2];
+    const intptr_t high_step = strides[0], low_step = strides[1], span_step = strides[2];
+    uint64_t *out = (uint64_t *)operands[3];
+    for (intptr_t i = 0, end = *count; i < end; i++)
+        out[i] = scale_bits(*(const uint64_t *)(high + i * high_step),
+                            *(const uint64_t *)(low + i * low_step),
+                            *(const uint64_t *)(span + i * span_step));
+}
+
 aa_inner_loop *aa_own_loop(int operation, int dtype) {
     static aa_inner_loop *const powers[] = {
         [1] = power_8_loop, [2] = power_16_loop, [4] = power_32_loop, [8] = power_64_loop};
     char kind = aa_kinds[dtype];
     if (operation == AA_OP_POW && (kind == 'i' || kind == 'u')) return powers[size_of(dtype)];
+    if (operation == AA_OP_SCALE_BITS && dtype == AA_UINT64) return scale_bits_loop;
     if (operation == AA_OP_FLOOR_DIVIDE && kind == 'f')
         return dtype == AA_FLOAT32 ? floor_divide_float_loop : floor_divide_double_loop;
     if (operation == AA_OP_DIVIDE && kind == 'c')

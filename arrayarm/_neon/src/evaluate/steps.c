@@ -71,6 +71,10 @@ void aa_apply(struct aa_instruction step, int64_t count, char *const *operands, 
         copy_or_fill(size, count, operands[0], repeated, output);
         return;
     }
+    if (aa_is_draw(step.operation)) {
+        aa_draw_adjacent(step, count, operands, output);
+        return;
+    }
 
     const struct kernels *kernels = AA_SELECT(aa_tile_kernels);
     _Alignas(64) char buffers[4][AA_GROUP * sizeof(union aa_element)];

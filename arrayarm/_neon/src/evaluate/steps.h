@@ -15,5 +15,9 @@ void aa_apply(struct aa_instruction step, int64_t count, char *const *operands, 
 /* scalar.c: the inner loops that are our own, or NULL. */
 aa_inner_loop *aa_own_loop(int operation, int dtype);
 
+/* draws.c: `aa_apply` for a draw. */
+void aa_draw_adjacent(struct aa_instruction step, int64_t count, char *const *operands,
+                      char *output);
+
 /* fill.c: repeats a value of 1, 2, 4, 8 or 16 bytes over adjacent elements. */
 void aa_fill(char *output, size_t bytes, const char *value, size_t value_bytes);

@@ -65,4 +65,6 @@ const struct kernels AA_NAME(aa_tile_kernels) = {
     .fence = fence,
     .count_true = AA_NAME(aa_count_true),
     .reducer = reducer,
+    .draw_run = AA_NAME(aa_draw_run),
+    .draw_listed = AA_NAME(aa_draw_listed),
 };

@@ -20,8 +20,6 @@ struct aa_thresholds aa_thresholds = {
     .min_chunk_length = 256,
 };
 
-static bool is_leaf(const struct aa_step *step) { return step->code.operation <= AA_OP_CONSTANT; }
-
 void aa_start_plan(struct aa_plan *plan, const struct aa_program *program) {
     plan->step_count = program->step_count;
     for (int i = 0; i < program->step_count; i++)
@@ -53,10 +51,10 @@ static void share_buffers(struct aa_plan *plan) {
             last_read[steps[i].code.args[k]] = i;
     for (int i = 0; i < plan->step_count; i++) {
         steps[i].owner = i;
-        if (is_leaf(&steps[i]) || steps[i].access == AA_UNIFORM) continue;
+        if (aa_is_leaf(&steps[i]) || steps[i].access == AA_UNIFORM) continue;
         for (int k = 0; k < aa_arities[steps[i].code.operation]; k++) {
             int arg = steps[i].code.args[k];
-            if (last_read[arg] != i || is_leaf(&steps[arg]) || steps[arg].access == AA_UNIFORM)
+            if (last_read[arg] != i || aa_is_leaf(&steps[arg]) || steps[arg].access == AA_UNIFORM)
                 continue;
             last_read[arg] = 0; /* once, however many operands it is */
             spare[spare_count++] = steps[arg].owner;
@@ -73,9 +71,11 @@ static void share_buffers(struct aa_plan *plan) {
 int64_t aa_tile_limit(struct aa_plan *plan, int64_t cache_bytes) {
     share_buffers(plan);
     unsigned bytes = 0;
-    for (int i = 0; i < plan->step_count; i++)
-        if (plan->steps[i].owner == i && plan->steps[i].code.operation != AA_OP_CONSTANT)
-            bytes += aa_sizes[plan->steps[i].code.dtype];
+    for (int i = 0; i < plan->step_count; i++) {
+        struct aa_instruction code = plan->steps[i].code;
+        bool has_values = code.operation != AA_OP_CONSTANT && code.operation != AA_OP_POSITION;
+        if (plan->steps[i].owner == i && has_values) bytes += aa_sizes[code.dtype];
+    }
     int64_t limit = MAX_TILE;
     while (limit > MIN_TILE && limit * bytes > cache_bytes) limit /= 2;
     return limit;
@@ -113,6 +113,7 @@ bool aa_is_dense(struct axes axes, int operand, int64_t size) {
 static enum aa_access access_of(const struct aa_plan *plan, const struct aa_step *step,
                                 struct axes run, bool whole_inputs) {
     const uint8_t *args = step->code.args;
+    if (aa_is_draw(step->code.operation)) return AA_BUFFERED;
     if (step->code.operation == AA_OP_INPUT) {
         if (aa_is_dense(run, args[0], aa_sizes[step->code.dtype])) return AA_DIRECT;
         for (int i = 0; i < run.count; i++)

@@ -123,18 +123,22 @@ AA_INLINE VEC V(log1p)(VEC x) {
     return V(select)(sum == 1, x, result);
 }
 
+/* sin(r + n pi / 2), for |r| <= pi / 4. The low bits of `quadrant` are those of n. */
+AA_INLINE VEC V(reduced_sin)(VEC r, WORDS quadrant) {
+    VEC square = r * r;
+    VEC sine = V(fma)(r * square, POLYNOMIAL(sin, square), r);
+    VEC cosine = V(fma)(square, V(fma)(square, POLYNOMIAL(cos, square), K(-0.5)), K(1));
+    VEC result = V(select)((quadrant & 1) == 0, sine, cosine);
+    return (VEC)((WORDS)result ^ ((quadrant & 2) << (BITS - 2)));
+}
+
 /* sin(x + quarter_turns pi / 2), for 0 or 1 quarter turns. */
 AA_INLINE VEC V(shifted_sin)(VEC x, unsigned quarter_turns) {
     VEC rounded = V(fma)(x, K(M_2_PI), ROUNDER), n = rounded - ROUNDER;
     VEC r = V(fma)(n, -K(BY_PRECISION(0x1.921fb6p0, 0x1.921fb54442d18p0)), x);
     r = V(fma)(n, -K(BY_PRECISION(-0x1.777a5cp-25, 0x1.1a62633145c07p-54)), r);
     r = V(fma)(n, -K(BY_PRECISION(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)), r);
-    VEC square = r * r;
-    VEC sine = V(fma)(r * square, POLYNOMIAL(sin, square), r);
-    VEC cosine = V(fma)(square, V(fma)(square, POLYNOMIAL(cos, square), K(-0.5)), K(1));
-    WORDS quadrant = (WORDS)rounded + quarter_turns;
-    VEC result = V(select)((quadrant & 1) == 0, sine, cosine);
-    result = (VEC)((WORDS)result ^ ((quadrant & 2) << (BITS - 2)));
+    VEC result = V(reduced_sin)(r, (WORDS)rounded + quarter_turns);
     if (!quarter_turns) result = V(select)(x == 0, x, result);
 
     /* Three parts of pi / 2 are too few for large arguments, and for all without a fused FMA. */

@@ -174,3 +174,38 @@ AA_INLINE void vf64_store_flags(uint8_t *p, const vbytes *m) {
 
 AA_INLINE void vbytes_stream(void *p, vbytes v) { _mm256_stream_si256(p, (__m256i)v); }
 AA_INLINE void vbytes_fence(void) { _mm_sfence(); }
+
+AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) {
+    vf64 first = _mm256_unpacklo_pd(rows[0], rows[1]);
+    rows[1] = _mm256_unpackhi_pd(rows[0], rows[1]);
+    rows[0] = first;
+}
+
+/* A word is the low half of a 64-bit lane, whose high half is ignored. The order 0, 2, 1, 3 lets
+   the store shuffle within halves of a register. */
+typedef __m256i vwords;
+#define VWORDS_LANES 4
+
+AA_INLINE vwords vwords_splat(uint32_t x) { return _mm256_set1_epi32((int)x); }
+
+AA_INLINE vwords vwords_load(const uint32_t *p) {
+    return _mm256_setr_epi64x(p[0], p[2], p[1], p[3]);
+}
+
+AA_INLINE vwords vwords_xor3(vwords late, vwords a, vwords b) {
+    vwords early = a ^ b;
+    __asm__("" : "+x"(early)); /* or gcc regroups them, and both wait for `late` */
+    return late ^ early;
+}
+
+AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *low) {
+    *low = _mm256_mul_epu32(v, vwords_splat(factor));
+    *high = _mm256_srli_epi64(*low, 32);
+}
+
+AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
+    __m256i front = _mm256_blend_epi32(rows[0], _mm256_slli_epi64(rows[1], 32), 0xaa);
+    __m256i back = _mm256_blend_epi32(rows[2], _mm256_slli_epi64(rows[3], 32), 0xaa);
+    _mm256_storeu_si256(p, _mm256_unpacklo_epi64(front, back));
+    _mm256_storeu_si256((__m256i *)p + 1, _mm256_unpackhi_epi64(front, back));
+}

@@ -121,3 +121,36 @@ AA_INLINE int vmask_first(vbytes m) { return __builtin_ctzll(_mm512_movepi8_mask
 
 AA_INLINE void vbytes_stream(void *p, vbytes v) { _mm512_stream_si512(p, (__m512i)v); }
 AA_INLINE void vbytes_fence(void) { _mm_sfence(); }
+
+AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) {
+    vf64 first = _mm512_unpacklo_pd(rows[0], rows[1]);
+    rows[1] = _mm512_unpackhi_pd(rows[0], rows[1]);
+    rows[0] = first;
+}
+
+/* A word is the low half of a 64-bit lane, whose high half is ignored. Their order lets the store
+   shuffle within quarters of a register. */
+typedef __m512i vwords;
+#define VWORDS_LANES 8
+
+AA_INLINE vwords vwords_splat(uint32_t x) { return _mm512_set1_epi32((int)x); }
+
+AA_INLINE vwords vwords_load(const uint32_t *p) {
+    return _mm512_setr_epi64(p[0], p[4], p[1], p[5], p[2], p[6], p[3], p[7]);
+}
+
+AA_INLINE vwords vwords_xor3(vwords late, vwords a, vwords b) {
+    return _mm512_ternarylogic_epi64(late, a, b, 0x96);
+}
+
+AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *low) {
+    *low = _mm512_mul_epu32(v, vwords_splat(factor));
+    *high = _mm512_shuffle_epi32(*low, _MM_PERM_CDAB); /* shifts share a port with products */
+}
+
+AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
+    __m512i front = _mm512_mask_shuffle_epi32(rows[0], 0xaaaa, rows[1], _MM_PERM_CDAB);
+    __m512i back = _mm512_mask_shuffle_epi32(rows[2], 0xaaaa, rows[3], _MM_PERM_CDAB);
+    _mm512_storeu_si512(p, _mm512_unpacklo_epi64(front, back));
+    _mm512_storeu_si512((__m512i *)p + 1, _mm512_unpackhi_epi64(front, back));
+}

@@ -106,3 +106,23 @@ AA_INLINE int vmask_first(vbytes m) { return __builtin_ctzll(mask_nibbles(m)) / 
 /* Arm cores notice a run of whole-line stores by themselves. */
 AA_INLINE void vbytes_stream(void *p, vbytes v) { vst1q_u8(p, (uint8x16_t)v); }
 AA_INLINE void vbytes_fence(void) {}
+
+AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) { vf64_transpose(rows); }
+
+typedef uint32x4_t vwords;
+#define VWORDS_LANES 4
+
+AA_INLINE vwords vwords_splat(uint32_t x) { return vdupq_n_u32(x); }
+AA_INLINE vwords vwords_load(const uint32_t *p) { return vld1q_u32(p); }
+AA_INLINE vwords vwords_xor3(vwords late, vwords a, vwords b) { return late ^ (a ^ b); }
+
+AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *low) {
+    vwords front = vreinterpretq_u32_u64(vmull_n_u32(vget_low_u32(v), factor));
+    vwords back = vreinterpretq_u32_u64(vmull_high_n_u32(v, factor));
+    *low = vuzp1q_u32(front, back);
+    *high = vuzp2q_u32(front, back);
+}
+
+AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
+    vst4q_u32(p, ((uint32x4x4_t){{rows[0], rows[1], rows[2], rows[3]}}));
+}

@@ -134,3 +134,23 @@ AA_INLINE int vmask_first(vbytes m) {
 
 AA_INLINE void vbytes_stream(void *p, vbytes v) { memcpy(p, &v, sizeof v); }
 AA_INLINE void vbytes_fence(void) {}
+
+AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) { vf64_transpose(rows); }
+
+/* Generic vectors have no widening product, and a scalar one beats what stands in for it. */
+typedef uint32_t vwords;
+#define VWORDS_LANES 1
+
+AA_INLINE vwords vwords_splat(uint32_t x) { return x; }
+AA_INLINE vwords vwords_load(const uint32_t *p) { return *p; }
+AA_INLINE vwords vwords_xor3(vwords late, vwords a, vwords b) { return late ^ (a ^ b); }
+
+AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *low) {
+    uint64_t product = (uint64_t)v * factor;
+    *low = (uint32_t)product;
+    *high = (uint32_t)(product >> 32);
+}
+
+AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
+    memcpy(p, rows, 4 * sizeof(vwords));
+}

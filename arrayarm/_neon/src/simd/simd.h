@@ -21,6 +21,14 @@
      vmask_first(m)                the first byte of its first true lane, which must exist
      vbytes_stream(p, v)           an aligned store that avoids the caches where that is possible
      vbytes_fence()                orders those stores before later ones
+     vf64_transpose_pairs(rows)    in two vectors, each 2 x 2 matrix of neighbours, in place
+
+   For Philox, vwords holds VWORDS_LANES 32-bit words wherever they multiply best. It has ^, and:
+
+     vwords_splat(x), vwords_load(p)
+     vwords_xor3(late, a, b)                        of which `late` is the last to be ready
+     vwords_multiply(v, factor, &high, &low)        the two halves of each product
+     vwords_store_interleaved(p, rows)              word 0 of four vectors, then word 1, and so on
 
    NEON adds T_fma_lane(a, b, lane, c), which is a * b[lane] + c for a constant lane.
    AVX2 adds T_store_flags(p, masks), which stores 32 lanes of comparisons as bytes of 0 or 1.

@@ -1,0 +1,1 @@
+"""The random generator. `source` draws, and each family of distributions adds its methods."""
