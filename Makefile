@@ -9,7 +9,7 @@ IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
 SOURCES := meson.build meson.options pyproject.toml $(shell find arrayarm -type f ! -name '*.pyc')
 
-.PHONY: help demo test test-arm test-downstream conformance model-neon clean
+.PHONY: help demo test test-arm test-downstream conformance npbench model-neon clean
 
 help:
 	@echo "make demo [ARGS=...]                     classify digits on every device"
@@ -17,6 +17,7 @@ help:
 	@echo "make test-arm                            the NEON kernels, emulated unless on Arm"
 	@echo "make test-downstream [DEVICE=cpu]        SciPy's and scikit-learn's own tests"
 	@echo "make conformance SUITE=DIR [DEVICE=cpu]  a checkout of array-api-tests"
+	@echo "make npbench SUITE=DIR [DEVICE=cpu]      a checkout of NPBench, beside NumPy"
 	@echo "make model-neon                          model the NEON inner loops with llvm-mca"
 	@echo "make clean                               remove environments and builds"
 
@@ -40,6 +41,10 @@ endif
 
 conformance: .venv/installed
 	$(IN_VENV) python tests/array_api/run_suite.py "$(SUITE)" --device $(DEVICE) $(ARGS)
+
+npbench: .venv/installed
+	@test -n "$(SUITE)" || { echo "name a checkout of NPBench: make npbench SUITE=DIR"; exit 2; }
+	$(IN_VENV) python tests/npbench/run_npbench.py "$(SUITE)" --device $(DEVICE) $(ARGS)
 
 model-neon: .venv/installed
 	@tools/packages.sh arm-compiler llvm >/dev/null

@@ -1,6 +1,6 @@
 """`profile()`: what ran, where and for how long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -21,6 +21,46 @@ class Event:
     """For a kernel, its instruction set or strategy, and the operations fused into it."""
 
 
+@dataclass(slots=True)
+class Row:
+    kind: events.Kind
+    name: str
+    device: str
+    detail: str
+    calls: int = 0
+    seconds: float = 0.0
+    nbytes: int = 0
+
+
+class Totals:
+    """Reports, added up by what ran and where."""
+
+    def __init__(self) -> None:
+        self.rows: dict[tuple[str, ...], Row] = {}
+
+    def add(self, report: events.Report) -> None:
+        key = (report.kind, report.name, report.device, report.detail)
+        row = self.rows.get(key) or self.rows.setdefault(key, Row(*key))
+        row.calls += 1
+        row.seconds += report.seconds() if callable(report.seconds) else report.seconds
+        row.nbytes += report.nbytes
+
+    @staticmethod
+    def table(rows: Iterable[Row]) -> str:
+        lines = [("kind", "name", "device", "calls", "ms", "bytes", "detail")]
+        for row in rows:
+            figures = (str(row.calls), f"{1e3 * row.seconds:.3f}", str(row.nbytes or ""))
+            lines.append((row.kind, row.name, row.device, *figures, row.detail))
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join(
+            "  ".join(
+                f"{cell:{align}{width}}"
+                for cell, align, width in zip(line, "<<<>>><", widths, strict=True)
+            ).rstrip()
+            for line in lines
+        )
+
+
 class Profile:
     """The events of a `profile()` block. Printing it gives a table."""
 
@@ -37,23 +77,10 @@ class Profile:
         return list(self._events)
 
     def __str__(self) -> str:
-        groups: dict[tuple[str, str, str, str], list[Event]] = {}
-        for event in self.events:
-            key = (event.kind, event.name, event.device, event.detail)
-            groups.setdefault(key, []).append(event)
-        rows = [("kind", "name", "device", "calls", "ms", "bytes", "detail")]
-        for (kind, name, device, detail), group in groups.items():
-            milliseconds = f"{1e3 * sum(event.seconds for event in group):.3f}"
-            nbytes = str(sum(event.nbytes for event in group) or "")
-            rows.append((kind, name, device, str(len(group)), milliseconds, nbytes, detail))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join(
-            "  ".join(
-                f"{cell:{align}{width}}"
-                for cell, align, width in zip(row, "<<<>>><", widths, strict=True)
-            ).rstrip()
-            for row in rows
-        )
+        totals = Totals()
+        for report in tuple(self._log):
+            totals.add(report)
+        return Totals.table(totals.rows.values())
 
     __repr__ = __str__
 

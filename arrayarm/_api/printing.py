@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.array import Array
 from .._core.protocol import HostArray
+from .devices import CPU
 from .primitives import to_host
 
 
@@ -32,6 +33,18 @@ def values(x: Array) -> str:
     if x.ndim == 0:
         return str(to_host(x))
     return _text(x)
+
+
+def as_numpy_describes(x: Array) -> str:
+    options = np.get_printoptions()
+    if x.device is CPU or x.size <= options["threshold"]:
+        return repr(to_host(x))
+    # Reads only the elements that are shown: the others are never touched, and take no memory.
+    stand_in = np.empty(x.shape, x.dtype)
+    keep = options["edgeitems"]
+    shown = [np.r_[: keep + 1, n - keep : n] if n > 2 * keep + 1 else range(n) for n in x.shape]
+    stand_in[np.ix_(*shown)] = _edges(x, keep, 0)
+    return repr(stand_in)
 
 
 def describe(x: Array) -> str:

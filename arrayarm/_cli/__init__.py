@@ -5,9 +5,10 @@ import importlib
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _COMMANDS = {
+    "run": "run a NumPy script, unedited, on a device",
     "info": "show the devices, and why any OpenCL driver was left out",
     "bench": "measure this machine, beside NumPy and PyTorch",
     "tune": "search for the fastest matmul kernels on an OpenCL device",
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(words[0] if words else None).parse_args(words)
-        status: int = args.run(args)
+        outcome: int | Callable[[], int] = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes again as it exits, and would report the same closed pipe.
@@ -34,12 +35,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except _USER_ERRORS as error:
         print("arrayarm: error:", *str(error).split(), file=sys.stderr)
         return 1
-    return status
+    return outcome() if callable(outcome) else outcome
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="arrayarm", description="Inspect, measure and tune arrayarm's devices."
+        prog="arrayarm", description="Run scripts, and inspect, measure and tune devices."
     )
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in _COMMANDS.items():

@@ -243,7 +243,10 @@ cdef class Array(Descriptor):
             return call.getitem(self, key) if selected is None else selected
         if found & PICKS_ELEMENT:
             return copy_element(picked)
-        return copy_as(picked, self.code) if found & HOLDS_ARRAY else picked
+        if found & HOLDS_ARRAY:
+            return copy_as(picked, self.code)
+        picked.is_created = True
+        return picked
 
     def __setitem__(self, key, value):
         cdef Descriptor target, source

@@ -1,7 +1,7 @@
 """Where backends report what they ran, for `profile()` to collect."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 Kind: TypeAlias = Literal["kernel", "transfer", "compile", "numpy"]
 
@@ -16,8 +16,12 @@ class Report(NamedTuple):
     detail: str
 
 
-# One log an open profile. Hot paths test this before they read a clock.
-logs: list[list[Report]] = []
+class Log(Protocol):
+    def append(self, report: Report, /) -> None: ...
+
+
+# One log for each open profile. Hot paths test this before they read a clock.
+logs: list[Log] = []
 
 
 def record(

@@ -48,3 +48,8 @@ cpdef bint acts_as_number(Descriptor x) except -1:
         if x.storage.views - x.storage.reader_count > 1 or is_shared(x.storage):
             return False
     return caller_speaks_numpy()
+
+
+def keep_as_array(Descriptor x not None):
+    """For an array that was asked for as one, and so never acts as a number."""
+    x.is_created = True

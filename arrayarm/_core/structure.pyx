@@ -4,12 +4,15 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.string cimport memcpy
 
-from .descriptor cimport Backend, Descriptor, address, describe, is_array, nbytes_of
+from .descriptor cimport Backend, Descriptor, address, describe, is_array, is_pending, nbytes_of
 from .dispatch cimport Primitive
 from .elementwise cimport fill
 from .fusion cimport copy_as, copy_into, limit_orphans, provide
-from .host cimport borrow, code_of, to_element
+from .host cimport borrow, code_of, to_element, to_number
 from .native cimport (
+    AA_BOOL,
+    AA_COMPLEX128,
+    AA_FLOAT64,
     AA_INT64,
     AA_MAX_DIMENSIONS,
     aa_element,
@@ -20,10 +23,14 @@ from .native cimport (
 from .view cimport view_over
 from .views cimport component, index, permute, read_shape, reshaped, restrided
 
+import numpy
+
 
 cdef extern from "Python.h":
     PyObject **PySequence_Fast_ITEMS(PyObject *sequence)
     Py_ssize_t Py_SIZE(PyObject *sequence)
+
+cdef object float64 = numpy.float64
 
 
 cdef inline bint is_sequence(PyObject *value) noexcept:
@@ -57,6 +64,7 @@ cdef class Full(Primitive):
                 return None
         cdef Descriptor x = describe(self.backend, self.dtype, rank, lengths)
         provide(x)
+        x.is_created = True
         if count > 1:
             fill(x, &value)
         return x
@@ -98,14 +106,26 @@ cdef class Borrow(Primitive):
         return x
 
 
+cdef int type_of_element(Descriptor x) noexcept:
+    """As `highest_type`, for a 0-d cpu array whose dtype is that of one of Python's numbers."""
+    if x.rank or not x._backend.is_host or is_pending(x):
+        return 4
+    return (
+        2 if x.code == AA_FLOAT64 else 1 if x.code == AA_INT64 else 0 if x.code == AA_BOOL
+        else 3 if x.code == AA_COMPLEX128 else 4
+    )
+
+
 cdef int highest_type(PyObject *value, const Py_ssize_t *lengths, int rank) noexcept:
     """Of nested sequences of Python's numbers: 0 to 3 for bool to complex, and otherwise 4."""
     cdef int highest = 0
     cdef Py_ssize_t i
     if not rank:
         kind = type(<object>value)
+        if is_array(value):
+            return type_of_element(<Descriptor>value)
         return (
-            2 if kind is float else 1 if kind is int else 0 if kind is bool
+            2 if kind is float or kind is float64 else 1 if kind is int else 0 if kind is bool
             else 3 if kind is complex else 4
         )
     if not is_sequence(value) or Py_SIZE(value) != lengths[0]:
@@ -117,11 +137,17 @@ cdef int highest_type(PyObject *value, const Py_ssize_t *lengths, int rank) noex
     return highest
 
 
-cdef char *store_numbers(PyObject *value, Descriptor x, int axis, char *target) noexcept:
+cdef char *store_numbers(PyObject *value, Descriptor x, int axis, char *target) except? NULL:
     """Returns where the next number goes, or NULL if one does not fit."""
     cdef aa_element element
     cdef Py_ssize_t i
     if axis == x.rank:
+        if is_array(value):
+            source = <Descriptor>value
+            if type_of_element(source) == 4:
+                return NULL
+            number = to_number(address(source), source.code)
+            value = <PyObject *>number
         if not to_element(value, x.code, &element):
             return NULL
         if aa_sizes[x.code] == 8:
@@ -163,6 +189,7 @@ cdef class FromNumbers(Primitive):
             return None
         cdef Descriptor x = describe(self.backend, self.dtypes[highest], rank, lengths)
         provide(x)
+        x.is_created = True
         return x if store_numbers(operands[0], x, 0, address(x)) else None
 
 

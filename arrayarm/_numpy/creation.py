@@ -7,7 +7,7 @@ import numpy as np
 
 from .._api import creation, data_types, primitives
 from .._api.devices import device_or_default, find_device
-from .._core import layout
+from .._core import layout, numbers
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .._core.routine import holds_foreign_array
@@ -39,6 +39,8 @@ def _convert(obj: Any, dtype: Any, order: Any, copy: Any, device: Any = None) ->
         x = creation.asarray(obj, dtype=wanted, device=home, copy=copy)
     except TypeError as error:  # strings, objects, or complex numbers as reals
         raise Unsupported(str(error)) from None
+    if x is not obj:
+        numbers.keep_as_array(x)
     return _laid_out(x, order, copy and None) if is_ordered else x
 
 

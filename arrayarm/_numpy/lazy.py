@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core.array import Array, attach
 
-_OF_NUMBERS = ("is_integer", "__round__", "__trunc__", "__floor__", "__ceil__")
+_OTHERS = ("__array_interface__", "is_integer", "__round__", "__trunc__", "__floor__", "__ceil__")
 
 
 class _NotLoaded:
@@ -33,6 +33,6 @@ class _NotLoaded:
 
 
 def attach_methods() -> None:
-    for name in (*[name for name in dir(np.ndarray) if name[0] != "_"], *_OF_NUMBERS):
+    for name in (*[name for name in dir(np.ndarray) if name[0] != "_"], *_OTHERS):
         if name not in vars(Array):
             attach(name, _NotLoaded(name))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._api import arguments, creation, elementwise, primitives
+from .._api import arguments, consent, creation, elementwise, primitives
 from .._api.devices import CPU
 from .._core import layout
 from .._core.array import Array
@@ -58,6 +58,15 @@ def _lent(x: Array, what: str) -> Any:
 
 class _Written:
     """`Array` is given these, so it is what `self` always is."""
+
+    @property
+    def __array_interface__(self: Any) -> dict[str, Any]:
+        """For libraries such as Pillow, which ask in no other way."""
+        if self.device is CPU or not consent.is_given():
+            return dict(_lent(self, "address on the host").__array_interface__)
+        host = np.ascontiguousarray(self.__array__()).reshape(self.shape)
+        host.flags.writeable = False
+        return {**host.__array_interface__, "data": host, "strides": host.strides}
 
     @property
     @remembered(1)

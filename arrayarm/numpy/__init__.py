@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as _numpy
 
+from .._api.inspection import __array_namespace_info__ as __array_namespace_info__
 from .._numpy.fallback import FallbackWarning as FallbackWarning
 from . import _mirror
 

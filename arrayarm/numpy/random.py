@@ -128,4 +128,5 @@ for _name in ("choice", "permutation", "shuffle"):
     _method = functools.partial(table.routine(getattr(_State, _name), COPYING), _shared)
     globals()[_name] = functools.update_wrapper(_method, getattr(np.random, _name), updated=())
 get_state = np.random.get_state
+__path__: list[str] = []  # NumPy's has submodules
 _mirror.reflect(np.random, globals())
