@@ -54,7 +54,7 @@ UNROUTED = {
     "function": lambda x: np.polyint(x[0]),
     "function keyword": lambda x: np.histogram(x, "auto")[0],
     "mode": lambda x: np.pad(x, 1, mode="reflect", reflect_type="odd"),
-    "ufunc": lambda x: special.gamma(x),
+    "ufunc": lambda x: special.struve(0, abs(x)),
     "ndarray operand": lambda x: np.hstack([x, sample(4, 2)]),
 }
 
