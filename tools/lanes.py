@@ -48,6 +48,7 @@ LINTED_C = (
     "evaluate/scalar.c",
     "evaluate/steps.c",
     "evaluate/tiling.c",
+    "matmul/staged.c",
     "scan.c",
     "select.c",
 )

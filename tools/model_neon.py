@@ -46,11 +46,14 @@ def kernels(bits: int) -> list[Kernel]:
     sums, extremes, floats = (f"evaluate/{name}.c" for name in ("sums", "extremes", "floats"))
     # The sums of both precisions share their functions, and only float32 is widened.
     widens, plain = ("fcvtl", "") if bits == 32 else ("", "fcvtl")
+    narrow = "INT8" if bits == 32 else "FLOAT32"
     listed = [
         Kernel("GEMM", matmul, "multiply_full_tile", "fmla", is_gemm=True),
         Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", is_gemm=True),
-        Kernel("matrix-vector", matmul, "add_runs", "fmla"),
-        Kernel("vector-matrix", matmul, "add_columns", "fmla"),
+        Kernel("matrix-vector", matmul, "add_runs_own", "fmla"),
+        Kernel("vector-matrix", matmul, "add_columns_own", "fmla"),
+        Kernel(f"{narrow.lower()} by vector", matmul, f"add_runs_{narrow}", "fmla"),
+        Kernel(f"vector by {narrow.lower()}", matmul, f"add_columns_{narrow}", "fmla"),
         Kernel("sum", sums, "summarize_sum", f"fadd {widens}", f"and bic fabs {plain}"),
         Kernel("2-norm", sums, "summarize_squares", f"fmla {widens}", f"fmul {plain}"),
         Kernel("variance", sums, "summarize_deviations", f"fmla fsub {widens}", plain),

@@ -39,6 +39,15 @@ def _multiply(a: Array, b: Array, of_vectors: bool) -> Array:
     return Product(dtype, of_vectors)(a, b)
 
 
+@remembered(3)
+def matmul_into(a: Array, b: Array, out: Array, /) -> Array | None:
+    """`out` once it holds `a @ b`, or None if the product has another device, dtype or shape."""
+    dtype = arguments.promote(a.device, a.dtype, b.dtype)
+    if dtype.kind == "b" or not a.device is b.device is out.device:
+        return None
+    return Product(dtype).attempt(a, b, out)
+
+
 def _require_product(left: Shape, right: Shape) -> None:
     if not left or not right:
         raise ValueError("matmul takes no 0-d operands: use * to multiply by a scalar")

@@ -3,12 +3,12 @@
 cimport cython
 from cpython.object cimport PyObject
 
-from .descriptor cimport Backend, Descriptor, Storage, describe
+from .descriptor cimport Backend, Descriptor, Storage, describe, duplicate
 from .dispatch cimport Primitive
 from .elementwise cimport assign, convert
-from .fusion cimport compute, make_ready, provide
+from .fusion cimport begin_write, compute, make_ready, provide
 from .host cimport code_of
-from .loops cimport lay_out
+from .loops cimport is_row_major, lay_out, overlaps, same_shape
 from .native cimport (
     AA_MAX_DIMENSIONS,
     AA_OP_CAST,
@@ -16,6 +16,7 @@ from .native cimport (
     AA_POSITION,
     Operation,
     Program,
+    aa_kinds,
 )
 from .program cimport TO_REDUCE, gather, release_program, start_program
 from .view cimport View, view_over
@@ -95,9 +96,31 @@ cdef Descriptor stack_of(Descriptor x, int own_axes):
     return restrided(x, x.rank - own_axes, x.lengths, x.strides)
 
 
+cdef bint begin_direct_write(Descriptor out, Descriptor a, Descriptor b) except -1:
+    """Ready `out`, and say whether the product of computed operands can go straight into it."""
+    begin_write(out)
+    if not out._backend.is_host or not out.rank or not is_row_major(out):
+        return False
+    return not overlaps(out, a) and not overlaps(out, b)
+
+
+cdef int multiply(
+    Descriptor a, Descriptor b, Descriptor target, bint is_row, bint is_column
+) except -1:
+    if not target.count or not a.count:
+        return assign(target, <PyObject *>ZERO)
+    if is_row:
+        a, target = with_axis(a, a.rank - 1), with_axis(target, target.rank - 1 + is_column)
+    if is_column:
+        b, target = with_axis(b, b.rank), with_axis(target, target.rank)
+    return target._backend.multiply(a, b, target)
+
+
 @cython.final
 cdef class Product(Primitive):
-    """The matrix product in a dtype, or with `of_vectors` the dot products along the last axis."""
+    """The matrix product, or with `of_vectors` the dot products along the last axis, in a dtype
+    that the operands promote to. A third operand, of that dtype and shape, receives the result.
+    """
 
     cdef int dtype
     cdef bint of_vectors
@@ -118,28 +141,32 @@ cdef class Product(Primitive):
         if b.rank > 2 - is_column:
             if not broadcast_with(stack_of(b, 2 - is_column), lengths, &rank):
                 return None
-        cdef int stack = rank
         if not is_row:
             lengths[rank] = a.lengths[a.rank - 2]
             rank += 1
         if not is_column:
             lengths[rank] = b.lengths[b.rank - 1]
             rank += 1
-        cdef Descriptor target, result = describe(a._backend, self.dtype, rank, lengths)
-        provide(result)
-        if not result.count or not a.count:
-            assign(result, <PyObject *>ZERO)
-            return result
+        cdef Descriptor result = describe(a._backend, self.dtype, rank, lengths)
+        cdef Descriptor out = <Descriptor>operands[2] if count > 2 else None
+        if out is not None and (out.code != self.dtype or not same_shape(out, result)):
+            return None
 
-        a, b = convert(a, self.dtype), convert(b, self.dtype)
-        make_ready(a)
-        make_ready(b)
-        a = with_axis(a, a.rank - 1) if is_row else a
-        b = with_axis(b, b.rank) if is_column else b
-        target = with_axis(result, stack) if is_row else result
-        target = with_axis(target, stack + 1) if is_column else target
-        result._backend.multiply(a, b, target)
-        return result
+        if result.count and a.count:
+            # The cpu's kernels convert the operands of a real product as they read them.
+            if not a._backend.is_host or aa_kinds[self.dtype] == c"c":
+                a, b = convert(a, self.dtype), convert(b, self.dtype)
+            make_ready(a)
+            make_ready(b)
+        if out is not None and begin_direct_write(out, a, b):
+            multiply(a, b, duplicate(out), is_row, is_column)
+            return out
+        provide(result)
+        multiply(a, b, result, is_row, is_column)
+        if out is None:
+            return result
+        assign(out, <PyObject *>result)
+        return out
 
 
 @cython.final

@@ -17,7 +17,7 @@ cdef extern from "api/entry_points.h" nogil:
         double parameter
 
     struct aa_matmul_plan:
-        int dtype, axes
+        int dtype, a_dtype, b_dtype, axes
         int64_t m, n, k, a_row, a_col, b_row, b_col
         int64_t extent[AA_MATMUL_MAX_AXES]
         int64_t a_step[AA_MATMUL_MAX_AXES]

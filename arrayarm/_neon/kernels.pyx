@@ -123,24 +123,28 @@ cdef str fused_operations(const Program *program):
     ])
 
 
-cdef void describe_product(aa_matmul_plan *plan, Descriptor a, Descriptor b, int rank) noexcept:
+cdef void describe_product(
+    aa_matmul_plan *plan, Descriptor a, Descriptor b, Descriptor target
+) noexcept:
     cdef aa_loop loops[AA_MAX_DIMENSIONS + 1]
-    cdef int axis, own, k, size = aa_sizes[a.code], stack = rank - 2
+    cdef int axis, own, k, a_size = aa_sizes[a.code], b_size = aa_sizes[b.code]
+    cdef int stack = target.rank - 2
     for axis in range(stack):
         memset(&loops[axis], 0, sizeof(aa_loop))
         loops[axis].length = 1
         for k in range(2):
             x = b if k else a
-            own = axis - (rank - x.rank)
+            own = axis - (target.rank - x.rank)
             if own >= 0 and x.lengths[own] > 1:
-                loops[axis].length, loops[axis].strides[k] = x.lengths[own], x.strides[own] * size
+                loops[axis].length = x.lengths[own]
+                loops[axis].strides[k] = x.strides[own] * aa_sizes[x.code]
     stack = merge(loops, stack) if stack else 0
-    plan.dtype = a.code
+    plan.dtype, plan.a_dtype, plan.b_dtype = target.code, a.code, b.code
     plan.m, plan.k, plan.n = a.lengths[a.rank - 2], a.lengths[a.rank - 1], b.lengths[b.rank - 1]
-    plan.a_row = a.strides[a.rank - 2] * size if plan.m > 1 else 0
-    plan.a_col = a.strides[a.rank - 1] * size if plan.k > 1 else size
-    plan.b_row = b.strides[b.rank - 2] * size if plan.k > 1 else size
-    plan.b_col = b.strides[b.rank - 1] * size if plan.n > 1 else 0
+    plan.a_row = a.strides[a.rank - 2] * a_size if plan.m > 1 else 0
+    plan.a_col = a.strides[a.rank - 1] * a_size if plan.k > 1 else a_size
+    plan.b_row = b.strides[b.rank - 2] * b_size if plan.k > 1 else b_size
+    plan.b_col = b.strides[b.rank - 1] * b_size if plan.n > 1 else 0
     # A stack of matrices that share one right operand is a single taller matrix.
     while stack and loops[stack - 1].strides[1] == 0:
         if plan.m == 1:
@@ -317,7 +321,7 @@ cdef class Kernels(Backend):
         cdef uintptr_t left = <uintptr_t>address(a), right = <uintptr_t>address(b)
         cdef uintptr_t output = <uintptr_t>address(target)
         cdef double start = start_clock()
-        describe_product(&plan, a, b, target.rank)
+        describe_product(&plan, a, b, target)
         cdef double work = <double>target.count * plan.k
         if work >= self.sliced_from:
             status = multiply_in_slices(
@@ -331,6 +335,6 @@ cdef class Kernels(Backend):
             raise MemoryError("no memory is left for matmul's working space; free some arrays")
         if start:
             path = self.library.matmul_path(&plan, left, right).decode()
-            operands = f"{dtype_of(a.code)} {a.shape} @ {b.shape}"
+            operands = f"{dtype_of(target.code)} {a.shape} @ {b.shape}"
             self.record("kernel", "matmul", start, f"{path} {operands}")
         return 0

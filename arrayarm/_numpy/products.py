@@ -13,6 +13,11 @@ from .operands import cast, deliver, dtype_on, integers, operands, promoted, req
 from .registry import everywhere, off_cpu, require
 
 
+def _matmul(a: Array, b: Array, out: Any, casting: Any = "same_kind") -> Array:
+    written = linear_algebra.matmul_into(a, b, out) if type(out) is Array else None
+    return deliver(linear_algebra.matmul(a, b), out, casting) if written is None else written
+
+
 def _ufunc(product: Callable[..., Array]) -> Callable[..., Array]:
     @remembered(2)
     def call(
@@ -32,7 +37,10 @@ def _ufunc(product: Callable[..., Array]) -> Callable[..., Array]:
             dtype = dtype_on(a.device, dtype)
             require_cast(arguments.promote(a.device, a.dtype, b.dtype), dtype, casting)
             a, b = cast(a, dtype), cast(b, dtype)
-        return deliver(product(a, b, **axis), out[0] if type(out) is tuple else out, casting)
+        out = out[0] if type(out) is tuple else out
+        if product is linear_algebra.matmul:
+            return _matmul(a, b, out, casting)
+        return deliver(product(a, b, **axis), out, casting)
 
     return call
 
@@ -58,7 +66,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Array:
     if not a.ndim or not b.ndim:
         return deliver(elementwise.multiply(a, b), out)
     if b.ndim <= 2:
-        return deliver(linear_algebra.matmul(a, b), out)
+        return _matmul(a, b, out)
     return deliver(linear_algebra.tensordot(a, b, axes=((-1,), (-2,))), out)
 
 

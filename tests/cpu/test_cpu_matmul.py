@@ -11,7 +11,7 @@ from guard import guarded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
-from programs import over
+from matrices import DENSE, LAYOUTS, PAIRS, exact_product, matmul, whole_numbers
 
 import arrayarm as xp
 from arrayarm._api.devices import CPU
@@ -23,19 +23,6 @@ INEXACT = [*FLOATS, "complex64", "complex128"]
 NUMBERS = [dtype.name for dtype in dtypes.ALL[1:]]
 # One dtype for each build of the kernels, and each way of using it.
 KERNELS = [*INEXACT, "int8", "uint16", "int32", "int64"]
-
-LAYOUTS = {
-    "rows": guarded,
-    "columns": lambda x: guarded(np.ascontiguousarray(x.mT)).mT,
-    "reversed": lambda x: guarded(np.flip(x).copy())[(slice(None, None, -1),) * x.ndim],
-    "spaced": lambda x: guarded(np.repeat(x, 3, axis=-1))[..., 2::3],
-}
-DENSE = [(left, right) for left in ("rows", "columns") for right in ("rows", "columns")]
-PAIRS = [*DENSE, ("reversed", "spaced"), ("spaced", "reversed")]
-
-
-def matmul(a, b):
-    return np.asarray(over(a) @ over(b))
 
 
 @pytest.fixture
@@ -52,28 +39,6 @@ def tiny_caches():
     lib.aa_set_cache_sizes(1024, 1024, 1024)
     yield
     lib.aa_set_cache_sizes(*library.pool_plan().caches)
-
-
-def whole_numbers(shape, dtype, seed=0):
-    rng = np.random.default_rng([seed, *shape])
-    dtype = np.dtype(dtype)
-    if dtype.kind in "iu":
-        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
-    x = rng.integers(-4, 5, shape).astype(dtype)
-    if dtype.kind == "c":
-        x.imag = rng.integers(-4, 5, shape)
-    return x
-
-
-def exact_product(a, b):
-    """Small ones in integers, which an emulator runs far faster than floats."""
-    if a.dtype.kind in "iu" or a.size * b.shape[-1] > 2_000_000:
-        return a @ b
-    if a.dtype.kind == "f":
-        return (a.astype(np.int32) @ b.astype(np.int32)).astype(a.dtype)
-    result = (exact_product(a.real, b.real) - exact_product(a.imag, b.imag)).astype(a.dtype)
-    result.imag = exact_product(a.real, b.imag) + exact_product(a.imag, b.real)
-    return result
 
 
 def check(a_shape, b_shape, dtype, pairs=PAIRS):

@@ -5,9 +5,10 @@
 enum { AA_MATMUL_MAX_AXES = 64 };
 
 /* A stack of (m, k) @ (k, n) products, none of them empty. Strides are in bytes. The result is
- * row-major and overlaps neither operand. */
+ * row-major and overlaps neither operand. An operand has the result's dtype or, if that is real,
+ * one that promotes to it, and is then converted a piece at a time. */
 struct aa_matmul_plan {
-    int dtype;
+    int dtype, a_dtype, b_dtype;
     int axes;
     int64_t m, n, k;
     int64_t a_row, a_col, b_row, b_col;

@@ -29,6 +29,7 @@
 
 static bool should_pack_a(const struct aa_matmul_kernels *kernels, const struct aa_product *p) {
     int64_t size = kernels->scalar_bytes;
+    if (aa_converts(p->a_source)) return true;
     if (kernels->prefers_packed_a && p->n * p->parts >= PACK_A_FROM_TILES * kernels->tile_cols)
         return true;
     if (p->parts == 2) return p->a_col != 2 * size;
@@ -37,6 +38,7 @@ static bool should_pack_a(const struct aa_matmul_kernels *kernels, const struct 
 }
 
 static bool should_pack_b(const struct aa_matmul_kernels *kernels, const struct aa_product *p) {
+    if (aa_converts(p->b_source)) return true;
     return p->parts == 2 || p->b_col != kernels->scalar_bytes || p->n % kernels->lanes != 0 ||
            abs64(p->b_row) > DIRECT_STRIDE_BYTES || p->m > DIRECT_B_MAX_ROWS;
 }
@@ -69,7 +71,9 @@ struct aa_blocking aa_choose_blocking(const struct aa_matmul_kernels *kernels,
     blocking.cols = cols / p->parts;
     blocking.depth = depth / p->parts;
     blocking.packed_b_bytes = blocking.packs_b ? round_up(depth * cols * size, 64) : 0;
-    blocking.scratch_bytes = blocking.packed_b_bytes + (blocking.packs_a ? rows * depth * size : 0);
+    blocking.packed_bytes =
+        blocking.packed_b_bytes + (blocking.packs_a ? round_up(rows * depth * size, 64) : 0);
+    blocking.scratch_bytes = blocking.packed_bytes + (converts_either(p) ? AA_STAGED_BYTES : 0);
     return blocking;
 }
 
@@ -93,7 +97,7 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     if (blocking->packs_b) {
         if (workspace->packed_b != part->b || workspace->packed_depth != part->k ||
             workspace->packed_cols != part->n) {
-            kernels->pack_b(workspace->scratch, part);
+            kernels->pack_b(workspace->scratch, part, workspace->scratch + blocking->packed_bytes);
             workspace->packed_b = part->b;
             workspace->packed_depth = part->k;
             workspace->packed_cols = part->n;
@@ -102,7 +106,7 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     }
     if (blocking->packs_a) {
         char *panels = workspace->scratch + blocking->packed_b_bytes;
-        kernels->pack_a(panels, part);
+        kernels->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
         block.packed_a = panels;
     }
     kernels->multiply_block(&block);

@@ -10,7 +10,8 @@ struct aa_blocking {
     bool packs_a, packs_b;
     /* Tiles wholly below the diagonal are left unwritten. */
     bool upper_only;
-    size_t packed_b_bytes, scratch_bytes;
+    /* The scratch holds a packed B, a packed A, and then room to convert in. */
+    size_t packed_b_bytes, packed_bytes, scratch_bytes;
 };
 
 struct aa_blocking aa_choose_blocking(const struct aa_matmul_kernels *kernels,

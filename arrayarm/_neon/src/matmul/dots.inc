@@ -1,109 +1,113 @@
 /* Matrix-vector products and stacks of dot products, which memory bandwidth bounds.
  *
  * Registers sum only a short run of terms before it joins a wide total, so the error does not grow
- * with the length. */
+ * with the length. What the loops cannot read in place is staged: copied, a piece at a time, to
+ * adjacent scalars in the L1 cache. */
 
 /* Shorter dot products are not worth a vector. */
 #define DOT_SHORT 8
-/* Along the rows: scalars in a run, and rows that are read together. */
+/* Along the rows: scalars in a run. */
 #define DOT_RUN (256 * LANES < 2048 ? 256 * LANES : 2048)
-#define DOT_ROWS 4
 /* Rows of these sizes are read singly, as one stream: side by side each would be too short. */
 #define SINGLY_FROM_BYTES 1024
 #define SINGLY_TO_BYTES 16384
-/* Rows that share one contiguous copy of a run of a strided vector. */
+/* Rows that share one staged copy of a run of the vector. */
 #define DOT_GROUP 64
-/* Down the columns: columns in a run, and those that are read together. */
+/* Down the columns: columns in a run. */
 #define DOWN_RUN 256
-#define DOWN_COLUMNS 8
 
-/* y[i] = sum over p of a[i, p] x[i, p], with strides in scalars. */
-struct dots {
-    const scalar *a, *x;
-    scalar *y;
-    int64_t rows, length, a_row, a_col, x_row, x_col;
-    int parts;
-};
+/* At most `rows` rows and `length` terms, from [row, p] on. */
+AA_INLINE struct aa_dots piece_of(const struct aa_dots *d, int64_t row, int64_t rows, int64_t p,
+                                  int64_t length) {
+    struct aa_dots piece = *d;
+    piece.a += row * d->a_row + p * d->a_col;
+    piece.x += row * d->x_row + p * d->x_col;
+    piece.rows = min64(rows, d->rows - row);
+    piece.length = min64(length, d->length - p);
+    return piece;
+}
 
-AA_INLINE void dots_of_length(const struct dots d, const int64_t length) {
+/* These stage an operand by rows, or if `down` by columns, and make the piece read the copy. */
+AA_INLINE void stage_a(struct aa_dots *d, scalar *to, const bool down) {
+    aa_stage(d->a_source, to, SCALAR_BYTES, &d->a, d->rows, &d->a_row, d->length, &d->a_col, down);
+    d->a_source = &sources[AA_OWN];
+}
+
+AA_INLINE void stage_x(struct aa_dots *d, scalar *to, const bool down) {
+    const bool varies = d->x_row != 0;
+    aa_stage(d->x_source, to, SCALAR_BYTES, &d->x, varies ? d->rows : 1, &d->x_row, d->length,
+             &d->x_col, down && varies);
+    if (!varies) d->x_row = 0;
+    d->x_source = &sources[AA_OWN];
+}
+
+AA_INLINE void dots_of_length(scalar *y, const struct aa_dots d, const int64_t length) {
     for (int64_t i = 0; i < d.rows; i++) {
-        const scalar *a = d.a + i * d.a_row, *x = d.x + i * d.x_row;
+        const char *a = d.a + i * d.a_row, *x = d.x + i * d.x_row;
         promoted sum = 0;
-        for (int64_t p = 0; p < length; p++) sum += (promoted)a[p * d.a_col] * x[p * d.x_col];
-        d.y[i] = sum;
+        for (int64_t p = 0; p < length; p++)
+            sum += (promoted)*scalars_at(a, p * d.a_col) * *scalars_at(x, p * d.x_col);
+        y[i] = sum;
     }
 }
 
-AA_INLINE void complex_dots_short(const struct dots d) {
+AA_INLINE void complex_dots_short(scalar *y, const struct aa_dots d) {
     for (int64_t i = 0; i < d.rows; i++) {
         promoted real = 0, imaginary = 0;
         for (int64_t p = 0; p < d.length; p++) {
-            const scalar *a = d.a + i * d.a_row + p * d.a_col, *x = d.x + i * d.x_row + p * d.x_col;
+            const scalar *a = scalars_at(d.a, i * d.a_row + p * d.a_col);
+            const scalar *x = scalars_at(d.x, i * d.x_row + p * d.x_col);
             real += a[0] * x[0] - a[1] * x[1];
             imaginary += a[0] * x[1] + a[1] * x[0];
         }
-        d.y[2 * i] = real;
-        d.y[2 * i + 1] = imaginary;
+        y[2 * i] = real;
+        y[2 * i + 1] = imaginary;
     }
 }
 
-AA_INLINE void dots_short(const struct dots d) {
-    if (d.parts == 2)
-        complex_dots_short(d);
+AA_INLINE void dots_short(scalar *y, const struct aa_dots d) {
+    if (IS_FLOAT && d.parts == 2)
+        complex_dots_short(y, d);
     else if (IS_FLOAT && d.length == 2)
-        dots_of_length(d, 2);
+        dots_of_length(y, d, 2);
     else if (IS_FLOAT && d.length == 3)
-        dots_of_length(d, 3);
+        dots_of_length(y, d, 3);
     else if (IS_FLOAT && d.length == 4)
-        dots_of_length(d, 4);
+        dots_of_length(y, d, 4);
     else
-        dots_of_length(d, d.length);
+        dots_of_length(y, d, d.length);
 }
 
-/* Adds a run of `rows` contiguous dot products to their totals, in `chains` sums each. */
-AA_INLINE void add_run_of(wide *totals, const scalar *a, int64_t a_row, const scalar *x,
-                          int64_t x_row, int64_t length, const int rows, const int chains) {
-    vector sums[DOT_ROWS][4];
-    UNROLLED for (int i = 0; i < rows; i++)
-        UNROLLED for (int c = 0; c < chains; c++) sums[i][c] = VECTOR(zero)();
-    int64_t p = 0;
-    for (; p + chains * LANES <= length; p += chains * LANES)
-        UNROLLED for (int i = 0; i < rows; i++)
-            UNROLLED for (int c = 0; c < chains; c++)
-                sums[i][c] = VECTOR(fma)(VECTOR(load)(a + i * a_row + p + c * LANES),
-                                         VECTOR(load)(x + i * x_row + p + c * LANES), sums[i][c]);
-    for (; p < length; p += LANES) {
-        int lanes = min64(LANES, length - p);
-        UNROLLED for (int i = 0; i < rows; i++)
-            sums[i][0] = VECTOR(fma)(VECTOR(load_partial)(a + i * a_row + p, lanes),
-                                     VECTOR(load_partial)(x + i * x_row + p, lanes), sums[i][0]);
-    }
-    UNROLLED for (int i = 0; i < rows; i++) {
-        UNROLLED for (int c = 1; c < chains; c++) sums[i][0] = VECTOR(add)(sums[i][0], sums[i][c]);
-        totals[i] += VECTOR(sum)(sums[i][0]);
+static void staged_dots_short(scalar *y, const struct aa_dots *d, scalar *scratch) {
+    for (int64_t row = 0; row < d->rows; row += STAGED_SCALARS / DOT_SHORT) {
+        struct aa_dots piece = piece_of(d, row, STAGED_SCALARS / DOT_SHORT, 0, d->length);
+        if (aa_converts(d->a_source)) stage_a(&piece, scratch, false);
+        if (aa_converts(d->x_source)) stage_x(&piece, scratch + STAGED_SCALARS, false);
+        dots_short(y + row, piece);
     }
 }
 
-static __attribute__((noinline)) void add_runs(wide *totals, const scalar *a, int64_t a_row,
-                                               const scalar *x, int64_t x_row, int64_t length,
-                                               int rows) {
-    int i = 0;
-    for (; IS_FLOAT && i + DOT_ROWS <= rows; i += DOT_ROWS)
-        if (x_row == 0)
-            add_run_of(totals + i, a + i * a_row, a_row, x, 0, length, DOT_ROWS, 2);
-        else
-            add_run_of(totals + i, a + i * a_row, a_row, x + i * x_row, x_row, length, DOT_ROWS, 2);
-    for (; i < rows; i++) add_run_of(totals + i, a + i * a_row, 0, x + i * x_row, 0, length, 1, 4);
+/* Whether the loops can read A where it lies, `count` elements that are `stride` apart. */
+AA_INLINE bool loads_a(const struct aa_dots *d, int64_t stride, int64_t count) {
+    return d->a_source->add_runs && stride == size_of(d->a_source->dtype) &&
+           (count >= LANES || !aa_converts(d->a_source));
 }
 
-static void gather_run(scalar *restrict to, const scalar *from, int64_t stride, int64_t length,
-                       int parts) {
-    if (parts == 2)
-        for (int64_t p = 0; p < length; p++) memcpy(to + 2 * p, from + p * stride, 2 * sizeof *to);
-    else if (stride == 0)
-        for (int64_t p = 0; p < length; p++) to[p] = *from;
-    else
-        for (int64_t p = 0; p < length; p++) to[p] = from[p * stride];
+AA_INLINE bool loads_x_along(const struct aa_dots *d) {
+    return d->x_col == SCALAR_BYTES && !aa_converts(d->x_source);
+}
+
+/* Adds one run of a group of rows to their totals. */
+static void add_staged_runs(wide *totals, struct aa_dots d, scalar *scratch) {
+    if (!loads_x_along(&d) && d.x_row == 0) stage_x(&d, scratch + DOT_RUN, false);
+    const bool stages_a = !loads_a(&d, d.a_col, d.length), stages_x = !loads_x_along(&d);
+    const int together = stages_a || stages_x ? DOT_RUN / (int)d.length : d.rows;
+    for (int i = 0; i < d.rows; i += together) {
+        struct aa_dots piece = piece_of(&d, i, together, 0, d.length);
+        if (stages_a) stage_a(&piece, scratch, false);
+        if (stages_x) stage_x(&piece, scratch + DOT_RUN, false);
+        piece.a_source->add_runs(totals + i, &piece);
+    }
 }
 
 /* A complex dot product is two real ones: with (re, -im) of x, and with (im, re). */
@@ -116,141 +120,141 @@ AA_INLINE void split_complex(scalar *restrict for_real, scalar *restrict for_ima
     }
 }
 
-/* Adds one run of a group of rows to their totals, through contiguous copies where needed. */
-static void add_staged_runs(wide totals[2][DOT_GROUP], const struct dots *d, scalar *scratch) {
-    scalar *staged_a = scratch, *staged_x = scratch + DOT_RUN;
-    const bool stages_a = d->a_col != d->parts, stages_x = d->parts == 2 || d->x_col != 1;
+static void add_complex_runs(wide totals[2][DOT_GROUP], const struct aa_dots *d, scalar *scratch) {
+    scalar *staged_x = scratch + DOT_RUN;
+    const bool stages_a = d->a_col != 2 * SCALAR_BYTES;
     const int together = stages_a || d->x_row != 0 ? 1 : DOT_ROWS;
     for (int i = 0; i < d->rows; i += together) {
-        const scalar *a = d->a + i * d->a_row, *x = d->x + i * d->x_row;
-        if (stages_a) gather_run(staged_a, a, d->a_col, d->length, d->parts);
-        if (stages_x && (i == 0 || d->x_row != 0)) {
-            if (!IS_FLOAT || d->parts == 1)
-                gather_run(staged_x, x, d->x_col, d->length, 1);
-            else if (d->x_col == 2)
+        struct aa_dots real = piece_of(d, i, together, 0, d->length);
+        if (stages_a) {
+            for (int64_t p = 0; p < d->length; p++)
+                memcpy(scratch + 2 * p, real.a + p * d->a_col, 2 * SCALAR_BYTES);
+            real.a = (const char *)scratch;
+        }
+        if (i == 0 || d->x_row != 0) {
+            const scalar *x = scalars_at(real.x, 0);
+            if (d->x_col == 2 * SCALAR_BYTES)
                 split_complex(staged_x, staged_x + DOT_RUN, x, 2, d->length);
             else
-                split_complex(staged_x, staged_x + DOT_RUN, x, d->x_col, d->length);
+                split_complex(staged_x, staged_x + DOT_RUN, x, scalars(d->x_col), d->length);
         }
-        for (int part = 0; part < d->parts; part++)
-            add_runs(totals[part] + i, stages_a ? staged_a : a, d->a_row,
-                     stages_x ? staged_x + part * DOT_RUN : x, 0, d->length * d->parts,
-                     min64(together, d->rows - i));
+        real.length *= 2;
+        real.x_row = 0;
+        for (int part = 0; part < 2; part++) {
+            real.x = (const char *)(staged_x + part * DOT_RUN);
+            add_runs_own(totals[part] + i, &real);
+        }
     }
 }
 
-static void dots_along(const struct dots *d, scalar *scratch) {
-    const bool direct = d->parts == 1 && d->a_col == 1 && d->x_col == 1;
+static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
+    const bool direct = d->parts == 1 && loads_a(d, d->a_col, d->length) && loads_x_along(d);
     const int64_t run = d->parts == 2 ? DOT_RUN / 2 : DOT_RUN;
     /* Long contiguous rows are read to their ends, for the hardware prefetcher's sake. */
-    const int64_t bytes = d->length * SCALAR_BYTES;
+    const int64_t bytes = d->length * d->a_col;
     const int group = !direct || bytes <= SINGLY_FROM_BYTES ? DOT_GROUP
                       : bytes <= SINGLY_TO_BYTES            ? 1
                                                             : DOT_ROWS;
     for (int64_t row = 0; row < d->rows; row += group) {
         wide totals[2][DOT_GROUP];
-        struct dots piece = *d;
-        piece.rows = min64(group, d->rows - row);
-        for (int part = 0; part < d->parts; part++)
-            memset(totals[part], 0, piece.rows * sizeof(wide));
+        const int rows = min64(group, d->rows - row);
+        for (int part = 0; part < d->parts; part++) memset(totals[part], 0, rows * sizeof(wide));
         for (int64_t p = 0; p < d->length; p += run) {
-            piece.a = d->a + row * d->a_row + p * d->a_col;
-            piece.x = d->x + row * d->x_row + p * d->x_col;
-            piece.length = min64(run, d->length - p);
+            const struct aa_dots piece = piece_of(d, row, rows, p, run);
+            /* Read in place, a short last run has the one before it to overlap. */
             if (direct)
-                add_runs(totals[0], piece.a, d->a_row, piece.x, d->x_row, piece.length, piece.rows);
+                d->a_source->add_runs(totals[0], &piece);
+            else if (IS_FLOAT && d->parts == 2)
+                add_complex_runs(totals, &piece, scratch);
             else
-                add_staged_runs(totals, &piece, scratch);
+                add_staged_runs(totals[0], piece, scratch);
         }
         for (int part = 0; part < d->parts; part++)
-            for (int i = 0; i < piece.rows; i++)
-                d->y[(row + i) * d->parts + part] = totals[part][i];
+            for (int i = 0; i < rows; i++) y[(row + i) * d->parts + part] = totals[part][i];
     }
 }
 
-/* sums[i] += a[i, p] x[i, p] over some contiguous columns. x is one row unless `x_varies`. */
-AA_INLINE void add_columns_of(scalar *restrict sums, const scalar *a, int64_t a_col,
-                              const scalar *x, int64_t x_col, int64_t rows, const int columns,
-                              const bool x_varies) {
-    vector factors[DOWN_COLUMNS];
-    UNROLLED for (int p = 0; p < columns; p++) factors[p] = VECTOR(splat)(x[p * x_col]);
-    int64_t i = 0;
-    for (; i + LANES <= rows; i += LANES) {
-        vector sum = VECTOR(zero)();
-        UNROLLED for (int p = 0; p < columns; p++)
-            sum = VECTOR(fma)(VECTOR(load)(a + p * a_col + i),
-                              x_varies ? VECTOR(load)(x + p * x_col + i) : factors[p], sum);
-        VECTOR(store)(sums + i, VECTOR(add)(VECTOR(load)(sums + i), sum));
-    }
-    if (i == rows) return;
-    vector sum = VECTOR(zero)();
-    UNROLLED for (int p = 0; p < columns; p++)
-        sum = VECTOR(fma)(VECTOR(load_partial)(a + p * a_col + i, rows - i),
-                          x_varies ? VECTOR(load_partial)(x + p * x_col + i, rows - i) : factors[p],
-                          sum);
-    VECTOR(store)(sums + i, VECTOR(add)(VECTOR(load)(sums + i), sum));
-}
-
-static __attribute__((noinline)) void add_columns(scalar *sums, const struct dots *d,
-                                                  const scalar *a, const scalar *x, int64_t rows,
-                                                  int columns) {
-    if (IS_FLOAT && columns == DOWN_COLUMNS) {
-        if (d->x_row == 0)
-            add_columns_of(sums, a, d->a_col, x, d->x_col, rows, DOWN_COLUMNS, false);
-        else
-            add_columns_of(sums, a, d->a_col, x, d->x_col, rows, DOWN_COLUMNS, true);
+/* Adds one run of columns to the sums of a strip of rows. */
+static void add_real_columns(scalar *sums, struct aa_dots d, scalar *scratch) {
+    _Static_assert(DOWN_RUN <= STAGED_SCALARS, "a run of x is staged whole");
+    if (aa_converts(d.x_source) && d.x_row == 0) stage_x(&d, scratch + STAGED_SCALARS, true);
+    const bool stages_x = aa_converts(d.x_source);
+    if (!stages_x && loads_a(&d, d.a_row, d.rows)) {
+        d.a_source->add_columns(sums, &d);
         return;
     }
-    for (int p = 0; p < columns; p++)
-        add_columns_of(sums, a + p * d->a_col, 0, x + p * d->x_col, 0, rows, 1, d->x_row != 0);
+    const int rows = min64(d.rows, STAGED_SCALARS / DOWN_COLUMNS);
+    const int columns = STAGED_SCALARS / DOWN_COLUMNS / rows * DOWN_COLUMNS;
+    for (int64_t p = 0; p < d.length; p += columns)
+        for (int64_t row = 0; row < d.rows; row += rows) {
+            struct aa_dots piece = piece_of(&d, row, rows, p, columns);
+            if (aa_converts(d.a_source)) stage_a(&piece, scratch, true);
+            if (stages_x) stage_x(&piece, scratch + STAGED_SCALARS, true);
+            add_columns_own(sums + row, &piece);
+        }
 }
 
 /* A complex A is read as a real one of twice the rows, once for each part of x. */
-static void dots_down(const struct dots *d, void *scratch) {
+static void add_complex_columns(scalar *by_real, scalar *by_imaginary, const struct aa_dots *d) {
+    for (int64_t p = 0; p < d->length; p += DOWN_COLUMNS) {
+        struct aa_dots real = piece_of(d, 0, d->rows, p, DOWN_COLUMNS);
+        real.rows *= 2;
+        add_columns_own(by_real, &real);
+        real.x += SCALAR_BYTES;
+        add_columns_own(by_imaginary, &real);
+    }
+}
+
+static void dots_down(scalar *y, const struct aa_dots *d, void *scratch) {
     wide *totals = scratch;
     scalar *sums = (scalar *)(totals + AA_DOTS_STRIP), *by_imaginary = sums + AA_DOTS_STRIP;
-    for (int64_t row = 0; row < d->rows * d->parts; row += AA_DOTS_STRIP) {
-        const int64_t rows = min64(AA_DOTS_STRIP, d->rows * d->parts - row);
-        memset(totals, 0, rows * sizeof(wide));
-        for (int64_t start = 0; start < d->length; start += DOWN_RUN) {
-            const int64_t stop = min64(start + DOWN_RUN, d->length);
+    const bool is_complex = IS_FLOAT && d->parts == 2;
+    const int64_t strip = is_complex ? AA_DOTS_STRIP / 2 : AA_DOTS_STRIP;
+    for (int64_t row = 0; row < d->rows; row += strip) {
+        const int64_t count = min64(strip, d->rows - row) * d->parts;
+        memset(totals, 0, count * sizeof(wide));
+        for (int64_t p = 0; p < d->length; p += DOWN_RUN) {
+            const struct aa_dots piece = piece_of(d, row, strip, p, DOWN_RUN);
             for (int part = 0; part < d->parts; part++)
-                memset(sums + part * AA_DOTS_STRIP, 0, round_up(rows, LANES) * sizeof(scalar));
-            for (int64_t p = start; p < stop; p += DOWN_COLUMNS)
-                for (int part = 0; part < d->parts; part++)
-                    add_columns(sums + part * AA_DOTS_STRIP, d, d->a + p * d->a_col + row,
-                                d->x + p * d->x_col + row * d->x_row + part, rows,
-                                min64(DOWN_COLUMNS, stop - p));
-            for (int64_t i = 0; i < rows; i++) totals[i] += sums[i];
-            for (int64_t i = 0; IS_FLOAT && d->parts == 2 && i < rows; i += 2) {
+                memset(sums + part * AA_DOTS_STRIP, 0, round_up(count, LANES) * sizeof(scalar));
+            if (is_complex)
+                add_complex_columns(sums, by_imaginary, &piece);
+            else
+                add_real_columns(sums, piece, sums + AA_DOTS_STRIP);
+            for (int64_t i = 0; i < count; i++) totals[i] += sums[i];
+            for (int64_t i = 0; is_complex && i < count; i += 2) {
                 totals[i] -= by_imaginary[i + 1];
                 totals[i + 1] += by_imaginary[i];
             }
         }
-        for (int64_t i = 0; i < rows; i++) d->y[row + i] = totals[i];
+        for (int64_t i = 0; i < count; i++) y[row * d->parts + i] = totals[i];
     }
 }
 
 static void multiply_dots(const struct aa_product *p, void *scratch) {
-    struct dots d = {
+    struct aa_dots d = {
+        .a_source = p->a_source,
+        .x_source = p->b_source,
         .rows = p->m,
         .length = p->k,
-        .a_row = scalars(p->a_row),
-        .a_col = scalars(p->a_col),
-        .x_row = scalars(p->b_col),
-        .x_col = scalars(p->b_row),
+        .a_row = p->a_row,
+        .a_col = p->a_col,
+        .x_row = p->b_col,
+        .x_col = p->b_row,
         .parts = IS_FLOAT ? p->parts : 1,
     };
-    const bool down = dots_run_down(p, p->parts * SCALAR_BYTES);
+    const bool down = dots_run_down(p, p->parts * SCALAR_BYTES), converts = converts_either(p);
     for (int64_t i = 0; i < p->count; i++) {
-        d.a = (const scalar *)(p->a + i * p->a_step);
-        d.x = (const scalar *)(p->b + i * p->b_step);
-        d.y = (scalar *)(p->c + i * p->c_step);
+        scalar *y = (scalar *)(p->c + i * p->c_step);
+        d.a = p->a + i * p->a_step;
+        d.x = p->b + i * p->b_step;
         if (down && (d.length >= DOT_SHORT || d.rows >= 4 * LANES))
-            dots_down(&d, scratch);
-        else if (d.length < DOT_SHORT)
-            dots_short(d);
+            dots_down(y, &d, scratch);
+        else if (d.length >= DOT_SHORT)
+            dots_along(y, &d, scratch);
+        else if (converts)
+            staged_dots_short(y, &d, scratch);
         else
-            dots_along(&d, scratch);
+            dots_short(y, d);
     }
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "staged.h"
 #include "strategy.h"
 
 /* Elements read for a region of merging, and rows in a region of mirroring. */
@@ -57,7 +58,9 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         p.m = min64(s->band_rows, p.m - row);
         p.a += row * p.a_row;
         p.c += row * p.c_row;
-        if (s->path == AA_PATH_SMALL) {
+        if (s->path == AA_PATH_SMALL && converts_either(&p)) {
+            aa_multiply_small_staged(s->kernels, &p, workspace->scratch);
+        } else if (s->path == AA_PATH_SMALL) {
             s->kernels->small(&p);
         } else if (s->path == AA_PATH_DOTS) {
             p.b += row * p.b_col;
@@ -110,6 +113,12 @@ static void mirror_rows(const void *context, int64_t region, int64_t step,
                                   min64(row + MIRROR_ROWS, p->n));
 }
 
+static size_t scratch_bytes(const struct aa_strategy *s) {
+    if (s->path == AA_PATH_BLOCKED) return s->blocking.scratch_bytes;
+    if (s->path == AA_PATH_DOTS) return AA_DOTS_SCRATCH_BYTES;
+    return converts_either(&s->first) ? AA_STAGED_SMALL_SCRATCH_BYTES : 0;
+}
+
 static void schedule_phase(struct aa_matmul_job *job, enum phase phase) {
     const struct aa_strategy *s = &job->strategy;
     const int64_t elements = s->first.m * s->first.n, units = s->matrices * s->chunks;
@@ -132,8 +141,7 @@ static void schedule_phase(struct aa_matmul_job *job, enum phase phase) {
         work->run = s->stepped ? multiply_step : multiply_whole;
         work->regions = divide_up(units, s->group) * s->bands * s->column_blocks;
         work->workers = s->workers;
-        work->scratch_bytes =
-            s->path == AA_PATH_DOTS ? AA_DOTS_SCRATCH_BYTES : s->blocking.scratch_bytes;
+        work->scratch_bytes = scratch_bytes(s);
         if (s->stepped) {
             work->period = s->band_rows / s->blocking.rows;
             work->steps = work->period * divide_up(s->chunk_depth, s->blocking.depth);

@@ -8,11 +8,30 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tables.h"
+
+/* In place of a dtype: the kernels' own scalars, which need no conversion. */
+enum { AA_OWN = AA_DTYPES };
+
+struct aa_dots;
+
+/* How the kernels read an operand of one dtype. */
+struct aa_source {
+    int dtype;
+    /* Converts `lines` runs of `length` elements to adjacent scalars. Strides are in bytes. */
+    void (*stage)(void *to, const char *from, int64_t lines, int64_t line_stride, int64_t length,
+                  int64_t stride);
+    /* The dot kernel's loops along and down an A that they convert in registers, or NULL. */
+    void (*add_runs)(void *totals, const struct aa_dots *piece);
+    void (*add_columns)(void *sums, const struct aa_dots *piece);
+};
+
 /* `count` products C = A B, each a step after the last. Sizes are in elements and strides in
  * bytes. The rows of C are contiguous. */
 struct aa_product {
     const char *a, *b;
     char *c;
+    const struct aa_source *a_source, *b_source;
     int64_t m, n, k;
     int64_t a_row, a_col, b_row, b_col, c_row;
     int64_t count, a_step, b_step, c_step;
@@ -34,6 +53,8 @@ enum {
     AA_SMALL_WIDTH = 15,
     /* The dot kernel takes this many results at a time when it runs down the columns of A. */
     AA_DOTS_STRIP = 4096,
+    /* The most of one operand that is converted at a time, which stays in the L1 cache. */
+    AA_STAGED_BYTES = 16 << 10,
     AA_DOTS_SCRATCH_BYTES = 4 * AA_DOTS_STRIP * 8,
 };
 
@@ -41,12 +62,15 @@ struct aa_matmul_kernels {
     int scalar_bytes, lanes, tile_rows, tile_cols;
     /* Whether the tile is faster on a packed A even where A's own layout suits it. */
     bool prefers_packed_a;
+    /* By dtype, with AA_OWN last. */
+    const struct aa_source *sources;
 
-    void (*pack_a)(void *panels, const struct aa_product *block);
-    void (*pack_b)(void *panels, const struct aa_product *block);
+    /* `staged` has AA_STAGED_BYTES if the operand is converted. */
+    void (*pack_a)(void *panels, const struct aa_product *block, void *staged);
+    void (*pack_b)(void *panels, const struct aa_product *block, void *staged);
     void (*multiply_block)(const struct aa_block *block);
 
-    /* For n of 2 or more. A complex A has contiguous rows. */
+    /* For n of 2 or more, and no conversion. A complex A has contiguous rows. */
     void (*small)(const struct aa_product *product);
     /* c[i] = A[i, :] . B[:, i], a matrix-vector product where b_col is 0. */
     void (*dots)(const struct aa_product *product, void *scratch);
@@ -69,8 +93,31 @@ static inline int64_t even_part(int64_t total, int64_t limit, int64_t unit) {
     return round_up(divide_up(total, divide_up(total, max64(limit, unit))), unit);
 }
 
+static inline bool aa_converts(const struct aa_source *source) { return source->dtype != AA_OWN; }
+
+static inline bool converts_either(const struct aa_product *p) {
+    return aa_converts(p->a_source) || aa_converts(p->b_source);
+}
+
+/* Copies a matrix to adjacent scalars of `size` bytes, and makes its description the copy's. */
+static inline void aa_stage(const struct aa_source *source, void *to, int64_t size,
+                            const char **first, int64_t rows, int64_t *row, int64_t cols,
+                            int64_t *col, bool by_columns) {
+    const int64_t lines = by_columns ? cols : rows, length = by_columns ? rows : cols;
+    int64_t *line_stride = by_columns ? col : row, *stride = by_columns ? row : col;
+    if (*line_stride == length * *stride)
+        source->stage(to, *first, 1, 0, lines * length, *stride);
+    else
+        source->stage(to, *first, lines, *line_stride, length, *stride);
+    *first = to;
+    *line_stride = length * size;
+    *stride = size;
+}
+
 /* Whether the dot kernel runs its vectors down the columns of A, not along the rows. */
 static inline bool dots_run_down(const struct aa_product *p, int64_t element_bytes) {
-    return p->m > 1 && p->a_row == element_bytes && p->a_col != element_bytes &&
-           (p->b_col == 0 || (p->b_col == element_bytes && p->parts == 1));
+    const int64_t a_bytes = aa_converts(p->a_source) ? aa_sizes[p->a_source->dtype] : element_bytes;
+    const int64_t b_bytes = aa_converts(p->b_source) ? aa_sizes[p->b_source->dtype] : element_bytes;
+    return p->m > 1 && p->a_row == a_bytes && p->a_col != a_bytes &&
+           (p->b_col == 0 || (p->b_col == b_bytes && p->parts == 1));
 }

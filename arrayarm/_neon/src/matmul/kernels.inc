@@ -10,6 +10,7 @@
 
 #define LANES (VECTOR_BYTES / SCALAR_BYTES)
 #define LINE_SCALARS (64 / SCALAR_BYTES)
+#define STAGED_SCALARS (AA_STAGED_BYTES / SCALAR_BYTES)
 
 /* The register tile: in float32 8x12 on NEON, 6x16 on AVX2 and 8x48 on AVX-512. Integer
  * multiplication takes several instructions and the registers to go with them. */
@@ -41,6 +42,11 @@ AA_INLINE void prefetch(const scalar *base, int64_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset * SCALAR_BYTES));
 }
 
+/* Each of these builds on the one before. */
+#include "widen.inc"
+#include "dot_loops.inc"
+#include "sources.inc"
+
 #include "dots.inc"
 #include "finish.inc"
 #include "pack.inc"
@@ -53,6 +59,7 @@ const struct aa_matmul_kernels AA_NAME(TABLE) = {
     .tile_rows = TILE_ROWS,
     .tile_cols = TILE_COLS,
     .prefers_packed_a = HAS_FMA_LANE,
+    .sources = sources,
     .pack_a = pack_a,
     .pack_b = pack_b,
     .multiply_block = multiply_block,

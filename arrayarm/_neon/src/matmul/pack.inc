@@ -10,6 +10,8 @@
 struct lines {
     const scalar *first;
     int64_t count, depth, line_stride, depth_stride;
+    /* That of the panels, which is greater if these lines fill only part of them. */
+    int64_t panel_depth;
 };
 
 /* Neighbouring lines are adjacent in memory. */
@@ -21,13 +23,14 @@ AA_INLINE void pack_by_copying(scalar *restrict panels, struct lines from, const
                 const scalar *source = from.first + p * from.depth_stride + line;
                 for (int i = 0; i < width; i += LINE_SCALARS)
                     prefetch(source, PACK_RUN * from.depth_stride + i);
-                memcpy(panels + line * from.depth + p * width, source, width * sizeof(scalar));
+                memcpy(panels + line * from.panel_depth + p * width, source,
+                       width * sizeof(scalar));
             }
         int left = from.count - line;
         for (int i = 0; i < left; i += LANES)
             for (int64_t p = start; p < stop; p++) {
                 const scalar *source = from.first + p * from.depth_stride + line + i;
-                VECTOR(store_partial)(panels + line * from.depth + p * width + i,
+                VECTOR(store_partial)(panels + line * from.panel_depth + p * width + i,
                                       VECTOR(load_partial)(source, min64(left - i, LANES)),
                                       width % LANES ? min64(width - i, LANES) : LANES);
             }
@@ -70,11 +73,47 @@ AA_INLINE void pack_lines(scalar *restrict panels, struct lines from, const int 
             struct lines group = from;
             group.first += (line + i) * from.line_stride;
             group.count -= line + i;
-            scalar *to = panels + line * from.depth + i;
+            scalar *to = panels + line * from.panel_depth + i;
             if (i + LANES <= width)
                 pack_group(to, group, LANES, width);
             else
                 pack_group(to, group, width % LANES, width);
+        }
+}
+
+static __attribute__((noinline)) void pack_rows(scalar *panels, struct lines from) {
+    pack_lines(panels, from, TILE_ROWS);
+}
+
+static __attribute__((noinline)) void pack_cols(scalar *panels, struct lines from) {
+    pack_lines(panels, from, TILE_COLS);
+}
+
+/* Lines of another dtype, with strides in bytes. */
+struct source_lines {
+    const struct aa_source *source;
+    const char *first;
+    int64_t count, depth, line_stride, depth_stride;
+};
+
+/* Converts pieces that are long in the direction of the source's memory, and packs each. */
+static void pack_converting(scalar *panels, struct source_lines from, scalar *staged, int width,
+                            void (*pack)(scalar *, struct lines)) {
+    const bool across = from.count > 1 && abs64(from.line_stride) < abs64(from.depth_stride);
+    const int64_t lines = across ? STAGED_SCALARS / PACK_RUN / width * width : width;
+    const int64_t depth = STAGED_SCALARS / min64(lines, from.count) / PACK_RUN * PACK_RUN;
+    const int64_t run = across ? depth : depth / LANES * LANES;
+    for (int64_t line = 0; line < from.count; line += lines)
+        for (int64_t p = 0; p < from.depth; p += run) {
+            struct source_lines piece = from;
+            piece.first += line * from.line_stride + p * from.depth_stride;
+            piece.count = min64(lines, from.count - line);
+            piece.depth = min64(run, from.depth - p);
+            aa_stage(from.source, staged, SCALAR_BYTES, &piece.first, piece.count,
+                     &piece.line_stride, piece.depth, &piece.depth_stride, across);
+            pack(panels + line * from.depth + p * width,
+                 (struct lines){staged, piece.count, piece.depth, scalars(piece.line_stride),
+                                scalars(piece.depth_stride), from.depth});
         }
 }
 
@@ -119,9 +158,15 @@ static void pack_complex_b(scalar *restrict panels, struct lines from) {
     }
 }
 
-static void pack_a(void *panels, const struct aa_product *block) {
+static void pack_a(void *panels, const struct aa_product *block, void *staged) {
+    if (aa_converts(block->a_source)) {
+        const struct source_lines rows = {block->a_source, block->a,     block->m,
+                                          block->k,        block->a_row, block->a_col};
+        pack_converting(panels, rows, staged, TILE_ROWS, pack_rows);
+        return;
+    }
     struct lines rows = {(const scalar *)block->a, block->m, block->k, scalars(block->a_row),
-                         scalars(block->a_col)};
+                         scalars(block->a_col), block->k * block->parts};
     if (IS_FLOAT && block->parts == 2) {
         if (rows.depth_stride != 2) {
             pack_complex_a(panels, rows);
@@ -130,14 +175,20 @@ static void pack_a(void *panels, const struct aa_product *block) {
         rows.depth *= 2;
         rows.depth_stride = 1;
     }
-    pack_lines(panels, rows, TILE_ROWS);
+    pack_rows(panels, rows);
 }
 
-static void pack_b(void *panels, const struct aa_product *block) {
+static void pack_b(void *panels, const struct aa_product *block, void *staged) {
+    if (aa_converts(block->b_source)) {
+        const struct source_lines cols = {block->b_source, block->b,     block->n,
+                                          block->k,        block->b_col, block->b_row};
+        pack_converting(panels, cols, staged, TILE_COLS, pack_cols);
+        return;
+    }
     struct lines cols = {(const scalar *)block->b, block->n, block->k, scalars(block->b_col),
-                         scalars(block->b_row)};
+                         scalars(block->b_row), block->k};
     if (IS_FLOAT && block->parts == 2)
         pack_complex_b(panels, cols);
     else
-        pack_lines(panels, cols, TILE_COLS);
+        pack_cols(panels, cols);
 }

@@ -80,11 +80,15 @@ static void restate_as_dots(struct aa_strategy *s) {
         p->b_col = s->b_step[s->axes];
         swaps = p->a_row == 0;
     }
+    /* Only A is converted in registers, so of two vectors alike the narrow one is A. */
+    if (p->n == 1 && (p->m == 1 || p->b_col != 0) && aa_converts(p->b_source)) swaps = true;
     if (swaps) {
         const struct aa_product was = *p;
         const int64_t *a_step = s->a_step;
         p->a = was.b;
         p->b = was.a;
+        p->a_source = was.b_source;
+        p->b_source = was.a_source;
         p->a_row = was.b_col;
         p->a_col = was.b_row;
         p->b_row = was.a_col;
@@ -99,6 +103,7 @@ static void restate_as_dots(struct aa_strategy *s) {
 static bool is_symmetric(const struct aa_strategy *s) {
     const struct aa_product *p = &s->first;
     if (p->a != p->b || p->m != p->n || p->a_row != p->b_col || p->a_col != p->b_row) return false;
+    if (p->a_source != p->b_source) return false;
     for (int axis = 0; axis < s->axes; axis++)
         if (s->a_step[axis] != s->b_step[axis]) return false;
     return p->parts == 1 && p->n >= SYMMETRIC_MIN_SIZE && p->k >= SYMMETRIC_MIN_DEPTH;
@@ -122,8 +127,9 @@ static void divide_rows(struct aa_strategy *s) {
     int64_t rows = p->m * CYCLES_PER_REGION / cycles;
     if (s->path == AA_PATH_DOTS && dots_run_down(p, s->element_bytes))
         rows = max64(rows, AA_DOTS_STRIP / p->parts);
-    /* A strided vector is copied once a band, which many rows must repay. */
-    else if (p->b_col == 0 && (p->b_row != s->element_bytes || p->parts == 2))
+    /* A strided or narrow vector is copied once a band, which many rows must repay. */
+    else if (p->b_col == 0 &&
+             (p->b_row != s->element_bytes || p->parts == 2 || aa_converts(p->b_source)))
         rows = max64(rows, 64);
     s->band_rows = min64(p->m, even_part(p->m, rows, rows >= 64 ? 64 : 4));
     s->bands = divide_up(p->m, s->band_rows);
@@ -172,6 +178,8 @@ void aa_choose_strategy(struct aa_strategy *s, const struct aa_matmul_plan *plan
         .group = 1, .bands = 1, .column_blocks = 1,
     };
     struct aa_product *p = &s->first;
+    p->a_source = &s->kernels->sources[plan->a_dtype == plan->dtype ? AA_OWN : plan->a_dtype];
+    p->b_source = &s->kernels->sources[plan->b_dtype == plan->dtype ? AA_OWN : plan->b_dtype];
     s->element_bytes = p->parts * s->kernels->scalar_bytes;
     s->path = is_small(s) ? AA_PATH_SMALL : p->m == 1 || p->n == 1 ? AA_PATH_DOTS : AA_PATH_BLOCKED;
     if (s->path == AA_PATH_DOTS) restate_as_dots(s);
