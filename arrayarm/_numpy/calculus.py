@@ -31,9 +31,9 @@ from .shapes import sliding_window_view
 
 @everywhere(np.diff)
 def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    x = a if type(a) is Array else operand(a, device_of(prepend, append))
     if n == 0:
-        return x
+        return a  # type: ignore[no-any-return]
+    x = a if type(a) is Array else operand(a, device_of(prepend, append))
     if n == 1 and prepend is None and append is None and x.dtype.kind != "b":
         axis = arguments.as_axis(axis, x.ndim)
         return x[at(axis, slice(1, None))] - x[at(axis, slice(-1))]
@@ -143,11 +143,19 @@ def interp(
         fp = manipulation.concat([fp[-1:], fp, fp[:1]])
     below = elementwise.maximum(searching.searchsorted(xp, x, side="right") - 1, 0)
     above = elementwise.minimum(below + 1, xp.size - 1)
-    x0, x1, y0, y1 = xp[below], xp[above], fp[below], fp[above]
-    slope = (y1 - y0) / (x1 - x0)
-    value = slope * (x - x0) + y0
-    value = where(value == value, value, slope * (x - x1) + y1)  # y0 may be infinite
-    value = where((x == x0) | ((y0 == y1) & (x == x)), y0, value)
+    x0, x1 = xp[below], xp[above]
+
+    def line(heights: Array) -> Array:
+        y0, y1 = heights[below], heights[above]
+        slope = (y1 - y0) / (x1 - x0)
+        y = slope * (x - x0) + y0
+        y = where(y == y, y, slope * (x - x1) + y1)  # y0 may be infinite
+        return where((x == x0) | ((y0 == y1) & (x == x)), y0, y)
+
+    value = line(fp.real)
+    if fp.dtype.kind == "c":  # part by part, so that an infinity stays in its own
+        value = cast(value, fp.dtype)
+        value.imag = line(fp.imag)
     value = where(x > xp[-1], fp[-1] if right is None else converted(right, fp), value)
     return where(x < xp[0], fp[0] if left is None else converted(left, fp), value)
 
@@ -161,7 +169,7 @@ def _vectors(a: Any, v: Any) -> list[Array]:
 
 def _slide(signal: Array, weights: Array, mode: Any) -> Array:
     """The sum of the products at each position of the shorter vector along the longer."""
-    require(not isinstance(mode, int), "a mode by number")
+    require(isinstance(mode, str), f"mode={mode!r}")
     arguments.require_choice("mode", mode, ("valid", "same", "full"))
     spare = weights.size - 1
     before, after = {"valid": (0, 0), "same": (-(-spare // 2), spare // 2), "full": (spare,) * 2}[

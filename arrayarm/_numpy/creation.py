@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, data_types, primitives
+from .._api import creation, data_types, elementwise, primitives
 from .._api.devices import device_or_default, find_device
 from .._core import layout, numbers
 from .._core.array import Array
@@ -13,7 +13,7 @@ from .._core.dispatch import remembered
 from .._core.routine import holds_foreign_array
 from .._core.structure import FromNumbers, Full
 from .operands import NUMBERS, cast, device_of, dtype_on, is_fortran, operand, require_cast
-from .registry import Unsupported, everywhere, require
+from .registry import Unsupported, everywhere, off_cpu, require
 
 
 def _laid_out(x: Array, order: Any, copy: bool | None) -> Array:
@@ -80,6 +80,14 @@ def _contiguous(order: str) -> Callable[..., Array]:
 
 everywhere(np.ascontiguousarray, creates=True)(_contiguous("C"))
 everywhere(np.asfortranarray, creates=True)(_contiguous("F"))
+
+
+@off_cpu(np.asarray_chkfinite)
+def asarray_chkfinite(a: Any, dtype: Any = None, order: Any = None) -> Array:
+    x = asarray(a, dtype, order)
+    if not elementwise.isfinite(x).all():
+        raise ValueError("the array must hold no infinity or NaN")
+    return x
 
 
 @everywhere(np.copy)

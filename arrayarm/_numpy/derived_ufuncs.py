@@ -9,7 +9,6 @@ import numpy as np
 from .._api import elementwise as ew
 from .._api.searching import where
 from .._core.array import Array
-from .operands import ordered
 from .registry import require
 
 
@@ -37,7 +36,25 @@ def _fmod(a: Array, b: Array) -> Array:
 
 
 def _ignoring_nan(choose: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
-    return lambda a, b: where(ew.isnan(ordered(a)), b, where(ew.isnan(b), a, choose(a, b)))
+    return lambda a, b: where(ew.isnan(b), a, where(ew.isnan(a), b, choose(a, b)))
+
+
+def _is_before(a: Array, b: Array, may_equal: bool) -> Array:
+    """Complex numbers go by their real parts first, and one with a NaN in it has no order."""
+    by_imag = a.imag <= b.imag if may_equal else a.imag < b.imag
+    return ((a.real < b.real) | ((a.real == b.real) & by_imag)) & (a == a) & (b == b)
+
+
+def _maximum(a: Array, b: Array) -> Array:
+    if a.dtype.kind != "c":
+        return ew.maximum(a, b)
+    return where(ew.isnan(a) | _is_before(b, a, True), a, b)
+
+
+def _minimum(a: Array, b: Array) -> Array:
+    if a.dtype.kind != "c":
+        return ew.minimum(a, b)
+    return where(ew.isnan(a) | _is_before(a, b, True), a, b)
 
 
 def _logaddexp2(a: Array, b: Array) -> Array:
@@ -113,8 +130,8 @@ DERIVED: dict[np.ufunc, Callable[..., Any]] = {
     np.divmod: lambda a, b: (a // b, a % b),
     np.exp2: _exp2,
     np.float_power: ew.pow,
-    np.fmax: _ignoring_nan(ew.maximum),
-    np.fmin: _ignoring_nan(ew.minimum),
+    np.fmax: _ignoring_nan(_maximum),
+    np.fmin: _ignoring_nan(_minimum),
     np.fmod: _fmod,
     np.frexp: _frexp,
     np.gcd: _gcd,
@@ -127,4 +144,13 @@ DERIVED: dict[np.ufunc, Callable[..., Any]] = {
     np.radians: lambda x: x * (math.pi / 180),
     np.reciprocal: _reciprocal,
     np.spacing: _spacing,
+}
+# For complex numbers, which the kernels of these refuse, since the standard gives them no order.
+BY_REAL_PART_FIRST: dict[np.ufunc, Callable[..., Any]] = {
+    np.greater: lambda a, b: _is_before(b, a, False),
+    np.greater_equal: lambda a, b: _is_before(b, a, True),
+    np.less: lambda a, b: _is_before(a, b, False),
+    np.less_equal: lambda a, b: _is_before(a, b, True),
+    np.maximum: _maximum,
+    np.minimum: _minimum,
 }

@@ -48,11 +48,12 @@ def einsum(
     require(arguments and order in ("K", "C"), "no operands, or such an order")
     subscripts, *values = arguments if isinstance(arguments[0], str) else _with_letters(arguments)
     arrays = operands(*values)
+    require(casting in ("no", "equiv", "safe", "same_kind", "unsafe"), f"casting={casting!r}")
     if dtype is None and out is not None:
         dtype = common_dtype(*arrays, destination(out))
     if dtype is not None:
         arrays = [x.astype(dtype, casting=casting, copy=False) for x in arrays]
-    return deliver(_evaluate(subscripts, arrays), out)
+    return deliver(_evaluate(subscripts, arrays), out, "unsafe" if optimize else casting)
 
 
 def _with_letters(arguments: tuple[Any, ...]) -> tuple[Any, ...]:

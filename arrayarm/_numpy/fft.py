@@ -8,7 +8,7 @@ import numpy as np
 from .._api import fourier
 from .._core.array import Array
 from .operands import deliver, operand
-from .registry import off_cpu
+from .registry import off_cpu, require
 
 
 def _along_one(transform: Callable[..., Array]) -> Callable[..., Array]:
@@ -24,6 +24,7 @@ def _along_several(transform: Callable[..., Array], default_axes: Any) -> Callab
     def along_several(
         a: Any, s: Any = None, axes: Any = default_axes, norm: Any = None, out: Any = None
     ) -> Array:
+        require(not isinstance(s, list | tuple) or all(n is not None for n in s), "None in s")
         return deliver(transform(operand(a), s=s, axes=axes, norm=norm or "backward"), out)
 
     return along_several

@@ -14,12 +14,13 @@ from .fallback import on_cpu
 from .operands import cast, device_of, floating, on_host, operand, ordered, parameter, pointing
 from .registry import off_cpu, require
 from .runs import total_by_bin
+from .shapes import atleast_2d
 
 
 @off_cpu(np.bincount)
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
     values = operand(x, device_of(x, weights))
-    if values.dtype.kind not in "biu":
+    if values.dtype.kind not in "biu" and (values.size or hasattr(x, "dtype")):
         raise TypeError(f"bincount needs integers, not {values.dtype}")
     if values.ndim != 1:
         raise ValueError(f"bincount needs a vector, not an array of shape {values.shape}")
@@ -68,10 +69,18 @@ def _edges(values: Array, bins: Any, limits: Any) -> Array:
         if edges.ndim != 1 or (edges[1:] < edges[:-1]).any():
             raise ValueError("the edges of bins must be a vector in ascending order")
         return edges
+    limits = _as_numpy(limits)
     # The two ends are all that NumPy needs to choose the very edges that it would.
     ends = [values.min().item(), values.max().item()] if values.size and limits is None else []
-    host = np.histogram_bin_edges(np.array(ends, values.dtype), on_host(bins), on_host(limits))
+    host = np.histogram_bin_edges(np.array(ends, values.dtype), on_host(bins), limits)
     return parameter(host, values.device)
+
+
+def _as_numpy(value: Any) -> Any:
+    """As `on_host`, but with the dtype, which has a say in that of the edges."""
+    if isinstance(value, list | tuple):
+        return list(map(_as_numpy, value))
+    return np.array(value.tolist(), value.dtype)[()] if type(value) is Array else value
 
 
 def _bins_of(values: Array, edges: Array) -> Array:
@@ -111,7 +120,7 @@ def histogramdd(
     points = operand(sample, device_of(sample, bins, weights))
     require(points.ndim in (1, 2), "the sample is no matrix")
     is_by_row = points.ndim == 2 and hasattr(sample, "shape")
-    columns = manipulation.unstack(points.T if is_by_row else points.reshape(-1, points.shape[-1]))
+    columns = manipulation.unstack(points.T if is_by_row else atleast_2d(points))
     choices = list(bins) if np.iterable(bins) else [bins] * len(columns)
     limits = [None] * len(columns) if range is None else list(range)
     if not len(choices) == len(limits) == len(columns):

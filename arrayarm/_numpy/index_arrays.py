@@ -60,8 +60,11 @@ def ix_(*args: Any) -> tuple[Array, ...]:
     vectors = operands(*args)
     if any(x.ndim != 1 for x in vectors):
         raise ValueError("each argument of ix_ must be a vector")
+    vectors = [
+        x if x.size or hasattr(given, "dtype") else cast(x, dtypes.int64)
+        for x, given in zip(vectors, args, strict=True)
+    ]
     vectors = [searching.nonzero(x)[0] if x.dtype.kind == "b" else x for x in vectors]
-    vectors = [x if x.size else cast(x, dtypes.int64) for x in vectors]
     return tuple([pointing(x, axis, len(args)) for axis, x in enumerate(vectors)])
 
 

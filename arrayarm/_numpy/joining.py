@@ -147,15 +147,20 @@ def _places(obj: Any, x: Array, axis: int) -> Array:
         return creation.iota(x.shape[axis], x.device)[obj]
     places = parameter(obj, x.device)
     if places.dtype.kind != "b":
-        require(places.dtype.kind in "iu" or not places.size, "the positions are no integers")
+        is_untyped = not places.size and not hasattr(obj, "dtype")
+        require(places.dtype.kind in "iu" or is_untyped, "the positions are no integers")
         return cast(places, dtypes.int64)
     require(places.shape == x.shape[axis : axis + 1], "the mask has another shape")
     return searching.nonzero(places)[0]
 
 
+def _along_given(x: Array, axis: int | None) -> tuple[Array, int]:
+    return along(x, None) if axis is None else (x, arguments.as_axis(axis, x.ndim))
+
+
 @off_cpu(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
-    x, axis = along(operand(arr, device_of(arr, obj)), axis)
+    x, axis = _along_given(operand(arr, device_of(arr, obj)), axis)
     is_kept = creation.ones(x.shape[axis], dtype=dtypes.bool_, device=x.device)
     is_kept[_places(obj, x, axis)] = False
     return x[at(axis, is_kept)]
@@ -163,7 +168,7 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> Array:
 
 @off_cpu(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
-    x, axis = along(operand(arr, device_of(arr, obj, values)), axis)
+    x, axis = _along_given(operand(arr, device_of(arr, obj, values)), axis)
     places, new, length = _places(obj, x, axis), converted(values, x), x.shape[axis]
     require(places.ndim <= 1, "the positions are no vector")
     if ((places < -length) | (places > length)).any():

@@ -61,7 +61,7 @@ def nanvar(
     mean: Any = None,
     correction: Any = None,
 ) -> Array:
-    x = floating(reductions.for_moments(a, dtype, out))
+    x = floating(reductions.for_spread(a, dtype, out))
     ddof = reductions.degrees_lost(ddof, correction)
     result = reductions.masked_variance(x, _numbers_in(x, where), axis, keepdims, ddof, mean)
     return deliver(result, out)
@@ -71,7 +71,7 @@ def nanvar(
 def nanstd(
     a: Any, axis: Axis = None, dtype: Any = None, out: Any = None, *args: Any, **kwargs: Any
 ) -> Array:
-    x = reductions.for_moments(a, dtype, out)
+    x = reductions.for_spread(a, dtype, out)
     return deliver(elementwise.sqrt(nanvar(x, axis, None, None, *args, **kwargs)), out)
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, elementwise, manipulation
+from .._api import arguments, creation, elementwise, manipulation, searching
 from .._core.array import Array
 from . import quantiles, ranges, reductions
-from .operands import at, cast, on_host, operand
+from .operands import at, cast, on_host, operand, pointing
 from .registry import off_cpu, require
 
 _COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
@@ -32,8 +32,10 @@ _OPTIONS = {
 @off_cpu(np.pad)
 def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array:
     x = operand(array)
-    require(not callable(mode) and not isinstance(pad_width, dict), "such a mode or width")
-    require(kwargs.get("reflect_type", "even") == "even", "an odd reflection")
+    require(not callable(mode), "a function as the mode")
+    if isinstance(pad_width, dict):
+        by_axis = {arguments.as_axis(axis, x.ndim): pair for axis, pair in pad_width.items()}
+        pad_width = [_pairs("pad_width", by_axis.get(axis, 0), 1)[0] for axis in range(x.ndim)]
     if mode not in _OPTIONS:
         raise ValueError(f"pad has no mode {mode!r}; choose from {', '.join(_OPTIONS)}")
     if unknown := kwargs.keys() - {_OPTIONS[mode]}:
@@ -43,6 +45,7 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Ar
         raise TypeError(f"pad_width must hold integers, not {pad_width!r}")
     if (widths < 0).any():
         raise ValueError(f"pad_width cannot be negative, but is {pad_width!r}")
+    require(kwargs.get("reflect_type") != "odd" or x.dtype.kind != "b", "odd booleans")
     if not widths.any():
         return x.copy()
     name = _OPTIONS[mode] or ""
@@ -54,7 +57,9 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Ar
             continue
         if x.shape[axis] == 0:
             raise ValueError(f"axis {axis} is empty, so only mode 'constant' can pad it")
-        if mode in _COPYING_MODES:
+        if kwargs.get("reflect_type") == "odd":
+            x = _reflect_through_ends(x, axis, before, after, mode == "symmetric")
+        elif mode in _COPYING_MODES:
             positions = creation.arange(-before, x.shape[axis] + after, device=x.device)
             x = x[at(axis, _fold(positions, x.shape[axis], mode))]
         else:
@@ -96,6 +101,22 @@ def _fold(positions: Array, length: int, mode: str) -> Array:
     period = 2 * length if mode == "symmetric" else 2 * length - 2
     phase = positions % period
     return elementwise.minimum(phase, (period - 1 if mode == "symmetric" else period) - phase)
+
+
+def _reflect_through_ends(x: Array, axis: int, before: int, after: int, repeats: bool) -> Array:
+    """Each reflection turns the axis about its end, so two of them shift it by twice its rise."""
+    length = x.shape[axis]
+    positions = creation.arange(-before, length + after, device=x.device)
+    values = x[at(axis, _fold(positions, length, "symmetric" if repeats else "reflect"))]
+    if length == 1:
+        return values
+    turns = pointing(positions // (length if repeats else length - 1), axis, x.ndim)
+    first, last = x[at(axis, slice(1))], x[at(axis, slice(-1, None))]
+    is_early, is_turned = turns < 0, turns % 2 == 1
+    end = searching.where(is_early, first, last)
+    values = searching.where(is_turned, end + end - values, values)
+    shifts = searching.where(is_early, -(-turns // 2), turns // 2) * 2
+    return searching.where(shifts == 0, values, values + cast(shifts, x.dtype) * (last - first))
 
 
 def _margin(x: Array, axis: int, width: int, mode: str, option: Any) -> Array:

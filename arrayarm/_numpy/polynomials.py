@@ -6,14 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, elementwise, manipulation
+from .._api import creation, elementwise, manipulation, searching
 from .._core import dtypes
 from .._core.array import Array
 from . import linalg
 from .calculus import convolve
 from .diagonals import diagflat
-from .joining import trim_zeros
-from .operands import cast, common_dtype, device_of, floating, operand, operands, parameter
+from .joining import resize, trim_zeros
+from .operands import (
+    cast,
+    common_dtype,
+    device_of,
+    floating,
+    operand,
+    operands,
+    parameter,
+    promoted,
+)
 from .registry import everywhere, off_cpu, require
 from .shapes import atleast_1d
 from .sorting import sort
@@ -61,8 +70,7 @@ off_cpu(np.polysub)(_termwise(elementwise.subtract))
 
 @off_cpu(np.polymul)
 def polymul(a1: Any, a2: Any) -> Array:
-    first, second = atleast_1d(a1, a2)
-    return convolve(*[trim_zeros(p, "f") if p.any() else p[:1] for p in (first, second)])
+    return convolve(*[trim_zeros(p, "f") if p.any() else resize(p, 1) for p in atleast_1d(a1, a2)])
 
 
 @off_cpu(np.polyder)
@@ -73,6 +81,31 @@ def polyder(p: Any, m: int = 1) -> Array:
     for _ in range(int(m)):
         x = x[:-1] * creation.arange(len(x) - 1, 0, -1, device=x.device)
     return x
+
+
+@off_cpu(np.polyint)
+def polyint(p: Any, m: int = 1, k: Any = None) -> Array:
+    device = device_of(p, k)
+    x = operand(p, device)
+    constants = atleast_1d(parameter(0.0 if k is None else k, device))
+    if m < 0 or 1 != len(constants) < m:
+        raise ValueError(f"an integral of order {m} cannot take {len(constants)} constants")
+    for order in range(int(m)):
+        constant = constants[order % len(constants), None]
+        x = manipulation.concat([x / creation.arange(len(x), 0, -1, device=device), constant])
+    return x
+
+
+@off_cpu(np.polydiv)
+def polydiv(u: Any, v: Any) -> tuple[Array, Array]:
+    dividend, divisor = promoted(*map(floating, atleast_1d(u, v)))
+    steps, rest = len(dividend) - len(divisor) + 1, dividend.copy()
+    quotient = creation.zeros(max(steps, 1), dtype=rest.dtype, device=rest.device)
+    for step in range(steps):
+        quotient[step] = rest[step] * (1 / divisor[0])
+        rest[step : step + len(divisor)] -= quotient[step] * divisor
+    [large] = searching.nonzero(~(abs(rest[:-1]) <= 1e-8))  # NumPy drops leading terms this small
+    return quotient, rest[int(large[0]) if large.size else -1 :]
 
 
 @off_cpu(np.poly)

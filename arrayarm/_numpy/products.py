@@ -1,6 +1,7 @@
 """Products of vectors, matrices and tensors."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from .._api import arguments, elementwise, linear_algebra, manipulation, matrix_
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .operands import cast, deliver, dtype_on, integers, operands, promoted, require_cast
+from .padding import pad
 from .registry import everywhere, off_cpu, require
 
 
@@ -120,7 +122,12 @@ def cross(
         axisa = axisb = axisc = axis
     a, b = promoted(a, b)
     a, b = manipulation.moveaxis(a, axisa, -1), manipulation.moveaxis(b, axisb, -1)
-    require(2 not in (a.shape[-1], b.shape[-1]), "vectors of length 2")
+    if 2 in (a.shape[-1], b.shape[-1]):
+        message = "NumPy 2 deprecates vectors of length 2 in cross: give them a third component"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
+        if a.shape[-1] == b.shape[-1]:
+            return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+        a, b = (pad(x, {-1: (0, 1)}) if x.shape[-1] == 2 else x for x in (a, b))
     return manipulation.moveaxis(matrix_functions.cross(a, b), -1, axisc)
 
 

@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.protocol import Shape
 from .fallback import on_cpu
-from .operands import NUMBERS, Axis, cast, deliver, floating, operand, ordered, parameter
+from .operands import NUMBERS, Axis, cast, deliver, device_of, floating, operand, ordered, parameter
 from .registry import everywhere, off_cpu, require
 
 # Where the quantile q of n sorted values lies, counted from 0. Hyndman and Fan (1996) define them.
@@ -93,9 +93,7 @@ def nanmedian(
     return deliver(_midpoint(low, high).reshape(shape), out, "unsafe")
 
 
-def _fractions(q: Any, whole: int) -> Any:
-    """`q` as an array of fractions of 1, on the host unless it was on the device."""
-    given = q if type(q) is Array else np.asarray(q)
+def _fractions(given: Any, whole: int) -> Any:
     require(given.dtype.kind in "iuf" and given.ndim <= 2, "such a q")
     fractions = given / whole
     if not ((fractions >= 0) & (fractions <= 1)).all():
@@ -120,7 +118,9 @@ def _quantile_function(whole: int, skips_nan: bool) -> Callable[..., Array]:
         *,
         weights: Any = None,
     ) -> Array:
-        x, fractions = ordered(operand(a)), _fractions(q, whole)
+        x = ordered(operand(a, device_of(a, q, weights)))
+        given = q if type(q) is Array else np.asarray(q)  # it stays on the host if it is there
+        fractions = _fractions(given, whole)
         require(weights is None, "weights")
         require(x.dtype.kind != "b" and x.size, "booleans, or no elements")
         arguments.require_choice("method", method, [*_BETWEEN_ELEMENTS, *_AT_AN_ELEMENT])
@@ -131,7 +131,8 @@ def _quantile_function(whole: int, skips_nan: bool) -> Callable[..., Array]:
             count, flat = _count_numbers(rows), parameter(flat, x.device)
         places = (_BETWEEN_ELEMENTS | _AT_AN_ELEMENT)[method](count, flat)
         places = np.minimum(np.maximum(places, 0), count - 1)
-        if method in _AT_AN_ELEMENT:
+        is_an_end = method == "linear" and whole == 1 and given.dtype.kind != "f"
+        if method in _AT_AN_ELEMENT or is_an_end:
             values = _pick(rows, places)
         else:
             low, high = (floating(_pick(rows, end(places))) for end in (np.floor, np.ceil))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import special
-from .._api import arguments, creation, elementwise, manipulation, primitives
+from .._api import arguments, creation, elementwise, manipulation, primitives, searching
 from .._api.devices import device_or_default, find_device
 from .._core.array import Array
 from .._core.dispatch import remembered
@@ -50,6 +50,11 @@ def arange(
         dtype = int if isinstance(first + end + stride, int) else float
     dtype = dtype_on(home, dtype)
     require(dtype.kind != "b", "a range of booleans")
+    if dtype.kind in "iu":
+        whole = range(first, end, stride) if isinstance(first + end + stride, int) else None
+        limits = np.iinfo(dtype)
+        require(whole is not None, "a range of integers between fractions")
+        require(not whole or limits.min <= whole[-1] <= limits.max, "a range that wraps around")
     if dtype.kind in "iu" or (first + stride) - first == stride:
         return creation.arange(first, end, stride, dtype=dtype, device=home)
     # NumPy steps by the difference of its first two values, which rounding has changed.
@@ -91,8 +96,9 @@ def linspace(
         raise ValueError(f"num cannot be negative, but got {num}")
     span, intervals = last - first, num - 1 if endpoint else num
     step = span / max(intervals, 1)
-    counts = cast(creation.iota(num, span.device), span.dtype)
-    values = pointing(counts, 0, span.ndim + 1) * step + first
+    counts = pointing(cast(creation.iota(num, span.device), span.dtype), 0, span.ndim + 1)
+    # The step of a tiny span can underflow.
+    values = searching.where(step == 0, counts / max(intervals, 1) * span, counts * step) + first
     if endpoint and num > 1:
         values[-1, ...] = last
     if dtype is not None:
@@ -112,8 +118,13 @@ def logspace(
     dtype: Any = None,
     axis: int = 0,
 ) -> Array:
-    require(not np.ndim(base), "an array of bases")
-    powers: Array = _real(base) ** linspace(start, stop, num, endpoint, axis=axis)
+    device = device_of(start, stop, base)
+    if type(base) not in NUMBERS:
+        base = operand(base, device)
+        if base.ndim:
+            start, stop, base = manipulation.broadcast_arrays(*operands(start, stop, base))
+    powers: Array = base ** linspace(start, stop, num, endpoint, device=device)
+    powers = manipulation.moveaxis(powers, 0, axis)
     return powers if dtype is None else floating(powers, dtype)
 
 
@@ -158,7 +169,7 @@ def _window(shape: Callable[..., Array]) -> Callable[..., Array]:
     """`shape` is a function of the position, which runs from -1 to 1."""
 
     def window(M: Any, *args: Any, **kwargs: Any) -> Array:
-        if M <= 1:
+        if (M := _real(M)) <= 1:
             return creation.ones(int(M == 1))
         return shape(arange(1 - M, M, 2) / float(M - 1), *args, **kwargs)
 

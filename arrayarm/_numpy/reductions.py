@@ -177,6 +177,12 @@ def for_moments(a: Any, dtype: Any, out: Any) -> Array:
     return cast(x, wanted)
 
 
+def for_spread(a: Any, dtype: Any, out: Any) -> Array:
+    x = for_moments(a, dtype, out)
+    require(dtype is None or x.dtype.kind != "c", "a complex dtype")
+    return x
+
+
 def masked_mean(x: Array, mask: Array, axis: Axis, keepdims: Any, ddof: Any = 0) -> Array:
     """The sum of the chosen elements over their number less `ddof`, or NaN if that is no more."""
     total = sum(searching.where(mask, x, False), axis, keepdims=keepdims)
@@ -234,8 +240,7 @@ def _spread(is_root: bool) -> Callable[..., Array]:
         mean: Any = None,
         correction: Any = None,
     ) -> Array:
-        x, ddof = for_moments(a, dtype, out), degrees_lost(ddof, correction)
-        require(dtype is None or x.dtype.kind != "c", "a complex dtype")
+        x, ddof = for_spread(a, dtype, out), degrees_lost(ddof, correction)
         if where is True and mean is None:
             reduce = statistical.std if is_root else statistical.var
             result = reduce(x, axis=axis, correction=ddof, keepdims=bool(keepdims))

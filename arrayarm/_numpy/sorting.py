@@ -103,4 +103,8 @@ def searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Arra
     if sorter is not None:
         sorter = parameter(sorter, device)
         require(sorter.dtype.kind in "iu", "the sorter holds no integers")
-    return searching.searchsorted(haystack, needles, side=side, sorter=sorter)
+        if ((sorter < 0) | (sorter >= haystack.size)).any():
+            raise ValueError(f"the sorter must hold positions from 0 to {haystack.size - 1}")
+        require(sorter.shape == haystack.shape, "the sorter has another shape")
+        haystack = haystack[sorter]
+    return searching.searchsorted(haystack, needles, side=side)

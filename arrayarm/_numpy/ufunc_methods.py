@@ -18,6 +18,7 @@ from .operands import (
     converted,
     deliver,
     destination,
+    device_of,
     dtype_on,
     indices,
     operand,
@@ -26,11 +27,11 @@ from .operands import (
 from .quantiles import as_rows
 from .registry import NEVER, OWN, everywhere, require
 from .runs import Combine, fold_runs
-from .ufuncs import ELEMENTWISE, compute
+from .ufuncs import ELEMENTWISE, compute, nearest_dtype
 
 # Grouping their operands in another way changes no more than the rounding.
 _ASSOCIATIVE = (
-    *(np.add, np.multiply, np.minimum, np.maximum, np.fmin, np.fmax, np.gcd, np.lcm, np.hypot),
+    *(np.add, np.multiply, np.minimum, np.maximum, np.fmin, np.fmax, np.gcd, np.hypot),
     *(np.logical_and, np.logical_or, np.logical_xor, np.logaddexp, np.logaddexp2),
     *(np.bitwise_and, np.bitwise_or, np.bitwise_xor),
 )
@@ -40,11 +41,15 @@ _TRUTHS = {np.logical_and: reductions.all, np.logical_or: reductions.any}
 _SCANS = {np.add: reductions.cumsum, np.multiply: reductions.cumprod}
 
 
-def _in_working_dtype(ufunc: np.ufunc, x: Array, dtype: Any) -> Array:
-    if dtype is None:
-        dtype = ufunc.resolve_dtypes((None, x.dtype, None), reduction=True, casting="unsafe")[-1]
-        dtype = arguments.narrow(np.dtype("f4") if dtype == np.float16 else dtype, x.device)
-    return cast(x, dtype_on(x.device, dtype))
+def _in_working_dtype(ufunc: np.ufunc, x: Array, dtype: Any, out: Any) -> Array:
+    loop = ufunc.resolve_dtypes(
+        (None if out is None else destination(out).dtype, x.dtype, None),
+        signature=(None if dtype is None else dtype_on(x.device, dtype), None, None),
+        casting="unsafe",
+        reduction=True,
+    )
+    require(len(set(loop)) == 1, "the operands have no common dtype")
+    return cast(x, nearest_dtype(loop[0], x.device))
 
 
 def _combiner(ufunc: np.ufunc, dtype: DType) -> Combine:
@@ -65,8 +70,8 @@ def _reduce(
         return _TOTALS[ufunc](array, axis, dtype, out, keepdims, initial, where)
     if ufunc in _TRUTHS and dtype is None and initial is None:
         return _TRUTHS[ufunc](array, axis, out, keepdims, where=where)
-    x = _in_working_dtype(ufunc, operand(array), dtype)
-    if ufunc in _EXTREMES:
+    x = _in_working_dtype(ufunc, operand(array), dtype, out)
+    if ufunc in _EXTREMES and x.dtype.kind != "c":
         return _EXTREMES[ufunc](x, axis, out, keepdims, initial, where)
     require(x.device != "cpu", "NumPy's loop is quicker")
     if where is not True:
@@ -95,10 +100,9 @@ def _identity(ufunc: np.ufunc, like: Array) -> Array:
     return cast(operand(ufunc.identity, like.device), like.dtype)
 
 
-def _with_axis_first(ufunc: np.ufunc, array: Any, axis: int, dtype: Any) -> Array:
-    x = operand(array)
+def _with_axis_first(ufunc: np.ufunc, x: Array, axis: int, dtype: Any, out: Any) -> Array:
     require(x.ndim and axis is not None, "there is no axis")
-    return manipulation.moveaxis(_in_working_dtype(ufunc, x, dtype), axis, 0)
+    return manipulation.moveaxis(_in_working_dtype(ufunc, x, dtype, out), axis, 0)
 
 
 def _accumulate(
@@ -106,7 +110,7 @@ def _accumulate(
 ) -> Array:
     if ufunc in _SCANS and operand(array).ndim and type(axis) is int:
         return _SCANS[ufunc](array, axis, dtype, out)
-    x = _with_axis_first(ufunc, array, axis, dtype).copy()
+    x = _with_axis_first(ufunc, operand(array), axis, dtype, out).copy()
     combine = _combiner(ufunc, x.dtype)
     if ufunc in _ASSOCIATIVE:
         for power in range(max(len(x) - 1, 0).bit_length()):
@@ -121,7 +125,7 @@ def _reduceat(
     ufunc: np.ufunc, array: Any, places: Any, /, axis: int = 0, dtype: Any = None, out: Any = None
 ) -> Array:
     require(ufunc in _ASSOCIATIVE, f"{ufunc.__name__} depends on the order")
-    x = _with_axis_first(ufunc, array, axis, dtype)
+    x = _with_axis_first(ufunc, operand(array, device_of(array, places)), axis, dtype, out)
     starts = indices(places, x.device)
     require(starts.ndim == 1 and starts.size, "the indices are no vector")
     if ((starts < 0) | (starts >= len(x))).any():
@@ -141,6 +145,14 @@ def _outer(ufunc: np.ufunc, a: Any, b: Any, /, **kwargs: Any) -> Any:
     return OWN[ufunc, "__call__"].function(left[(..., *(None,) * right.ndim)], right, **kwargs)
 
 
+def _may_fold(ufunc: np.ufunc, target: DType, given: DType) -> bool:
+    """Whether casting to `target` once comes to the same as casting after each step."""
+    if target.kind in "fc":
+        return np.can_cast(given, target, "same_kind")
+    result = ufunc.resolve_dtypes((target, given, None))[-1]
+    return result == target or (ufunc in _TOTALS and {result.kind, target.kind} <= {"i", "u"})
+
+
 def _at(ufunc: np.ufunc, a: Any, key: Any, b: Any = None, /) -> None:
     x = destination(a)
     require(x.ndim and (b is None) == (ufunc.nin == 1), "the wrong operands")
@@ -154,7 +166,7 @@ def _at(ufunc: np.ufunc, a: Any, key: Any, b: Any = None, /) -> None:
     # How many earlier indices name the same element.
     repeats = creation.iota(places.size, x.device) - searching.searchsorted(places, places)
     rounds = int(repeats.max()) + 1
-    if ufunc in _ASSOCIATIVE and np.can_cast(values[0].dtype, x.dtype, "same_kind"):
+    if ufunc in _ASSOCIATIVE and _may_fold(ufunc, x.dtype, values[0].dtype):
         dtype = arguments.promote(x.device, x.dtype, values[0].dtype)
         values = [fold_runs(_combiner(ufunc, dtype), places, cast(values[0], dtype), rounds)]
         rounds = 1

@@ -13,7 +13,7 @@ from .._core.array import Array
 from .._core.dispatch import remembered
 from .._core.dtypes import DType
 from .._core.operations import OPS
-from .derived_ufuncs import DERIVED
+from .derived_ufuncs import BY_REAL_PART_FIRST, DERIVED
 from .operands import (
     NUMBERS,
     as_mask,
@@ -52,33 +52,49 @@ def _loop(
     """The dtype of each operand and result. `dtype` is a name, since float64 equals None."""
     wanted = (None,) * ufunc.nin + (np.dtype(dtype) if dtype else None,) * ufunc.nout
     loop = ufunc.resolve_dtypes(given + (None,) * ufunc.nout, signature=wanted, casting=casting)
-    if device is not CPU:  # it has no float16, and perhaps no float64
-        loop = tuple(dtypes.float32 if each == np.float16 else each for each in loop)
-    for each in loop:
-        require(each in dtypes.CODES, f"arrayarm has no dtype {each}")
-    return [arguments.narrow(arguments.as_dtype(each), device) for each in loop]
+    return [nearest_dtype(each, device) for each in loop]
 
 
-def compute(ufunc: np.ufunc, *inputs: Any, dtype: Any = None, casting: Any = "same_kind") -> Any:
+def nearest_dtype(dtype: DType, device: Device) -> DType:
+    """float32 stands for the float16 that NumPy makes of small integers, and for missing fp64."""
+    dtype = dtypes.float32 if dtype == np.float16 else dtype
+    require(dtype in dtypes.CODES, f"arrayarm has no dtype {dtype}")
+    return arguments.narrow(arguments.as_dtype(dtype), device)
+
+
+def compute(
+    ufunc: np.ufunc,
+    *inputs: Any,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+    device: Device | None = None,
+) -> Any:
     """The result, or the pair of results, of an elementwise ufunc."""
-    device = device_of(*inputs)
+    device = device or device_of(*inputs)
     values = [x if _is_number(x) else operand(x, device) for x in inputs]
     given = tuple(map(_type_of, values))
     name = OPERATIONS.get(ufunc)
-    if name is not None and dtype is None and _needs_no_loop(name, given):
-        return dispatch.elementwise(name, *values)
+    has_array = any(type(x) is Array for x in values)
     wanted = None if dtype is None else dtype_on(device, dtype).name
+    if name is not None and wanted in (None, "bool") and _needs_no_loop(name, given):
+        if not has_array:
+            values[0] = operand(values[0], device)
+        return dispatch.elementwise(name, *values)
     loop = _loop(ufunc, given, wanted, casting, device)
-    if not any(type(x) is Array for x in values):
-        values[0] = operand(values[0], device)
+    if not has_array:
+        values[0] = _as_array(device, values[0], loop[0])
     if name is not None and loop[0].kind in OPS[name].kinds:
         require(len(set(loop[: ufunc.nin])) == 1, "the operands have no common dtype")
         require(OPS[name].result_of(loop[0]) == loop[-1], f"no kernel gives {loop[-1]}")
         for x in values:
             require(np.dtype(_type_of(x)).kind != "c" or loop[0].kind == "c", "a lossy cast")
+        if dtype is not None and loop[0].kind in "biu":  # a narrowing cast would need a compilation
+            values = [cast(x, loop[0]) if type(x) is Array else x for x in values]
         return dispatch.elementwise_in(loop[0], name, *values)
-    require(ufunc in DERIVED, f"there is no kernel for {loop[0]}")
-    return DERIVED[ufunc](*map(functools.partial(_as_array, device), values, loop))
+    derived = BY_REAL_PART_FIRST if name is not None and loop[0].kind == "c" else DERIVED
+    require(ufunc in derived, f"there is no kernel for {loop[0]}")
+    require(derived is DERIVED or device is not CPU, "NumPy's loop is quicker")
+    return derived[ufunc](*map(functools.partial(_as_array, device), values, loop))
 
 
 def _is_number(value: Any) -> bool:
@@ -125,16 +141,16 @@ def _caller(ufunc: np.ufunc) -> Callable[..., Any]:
         require(order in ("K", None) and out is not ..., "a choice of memory layout")
         if out is not None:
             outs = out if isinstance(out, tuple) else (out,)
+            require(len(outs) == ufunc.nout, "out needs an entry for each result")
         require(len(outs) <= ufunc.nout, "too many outputs")
         targets = [x if x is None else destination(x) for x in outs]
+        device = device_of(*inputs, *targets, where)
         if where is not True:  # a negative exponent that the mask leaves out is no error
-            require(ufunc is not np.power or device_of(*inputs) is not CPU, "a masked power")
-        if not any(type(x) is Array for x in inputs):
-            inputs = (operand(inputs[0], device_of(inputs, targets, where)), *inputs[1:])
-        results = compute(ufunc, *inputs, dtype=dtype, casting=casting)
+            require(ufunc is not np.power or device is not CPU, "a masked power")
+        results = compute(ufunc, *inputs, dtype=dtype, casting=casting, device=device)
         if not targets and where is True:
             return results
-        mask = None if where is True else as_mask(where, device_of(*inputs))
+        mask = None if where is True else as_mask(where, device)
         if ufunc.nout == 1:
             return _write(results, targets[0] if targets else None, mask, casting)
         targets += [None] * (ufunc.nout - len(targets))
