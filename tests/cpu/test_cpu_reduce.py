@@ -255,6 +255,26 @@ def test_variance_with_a_large_mean(layout, small_chunks):
     assert reduce("var", np.resize([1e200, -3e200, 7e199], 3000)) == np.inf
 
 
+@pytest.mark.parametrize("layout", ["row-major", "column-major"])
+@pytest.mark.parametrize("length", [3, 600])
+def test_deviations_over_the_whole_range(layout, length, small_chunks):
+    """Each column changes its scale part of the way down."""
+    exponents = [-1060, -700, -455, -350, 0, 400, 448, 700, 1020]
+    first, second = np.array(list(itertools.product(exponents, repeat=2))).T
+    powers = np.where(np.arange(length)[:, None] < length // 3, first, second)
+    top = np.maximum(first, second)
+    noise = np.random.default_rng(9).uniform(-1, 1, powers.shape)
+    for values in (noise, 3 + noise, np.ones_like(noise)):
+        x = np.ldexp(values, powers)
+        unit = np.ldexp(x, -top)
+        with np.errstate(over="ignore"):
+            wanted = {"std": np.ldexp(unit.std(0), top), "var": np.ldexp(unit.var(0), 2 * top)}
+        for kind, want in wanted.items():
+            assert_allclose(reduce(kind, LAYOUTS[layout](x), (0,)), want, 1e-13, 1e-323)
+    for value in (1e-300, 1e200, 1.7e308):
+        assert (reduce("var", LAYOUTS[layout](np.full((length, 5), value)), (0,)) == 0).all()
+
+
 def squared_difference(a, b):
     dtype = a.dtype
     steps = (

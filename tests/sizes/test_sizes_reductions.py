@@ -166,8 +166,6 @@ def check(reduction, x, host, axis, device):
 
 def check_direction(label, reduction, dtype, length, direction, layout, device):
     rows = reduction.values(draws.generator(length, dtype), length, dtype)
-    if label in ("var", "std") and device == "cpu" and dtype == np.float64:
-        rows = rows[[*range(LINES - 1), 0]]  # as in NumPy, their squares must be within range
     if direction == "vectors":
         hosts, axis = rows, 0
         if length > 10_000 and not draws.SWEEP:  # time allows for only some of them

@@ -2,147 +2,12 @@
  *
  * All add in float64, so squares of float32 can neither overflow nor vanish. One tile is added
  * plainly, and tiles are merged with compensation, so the error does not grow with the length. */
-#include "kernels.h"
-#include "vector_math.h"
-
-enum {
-    WIDTH = VF64_LANES,
-    UNROLL = 4, /* independent sums, to cover the latency of an addition */
-};
+#include "terms.h"
 
 /* Sums of squares outside these bounds are taken again, with a factor on each element. */
 static const double SAFE_LOW = 0x1p-900, SAFE_HIGH = 0x1p900, FACTOR = 0x1p600;
-
-/* The planes of the totals. */
-enum {
-    SUM,
-    ERROR, /* what rounding has left out of SUM */
-    SQUARES = ERROR, /* for variances: of deviations from the reference, which SUM adds too */
-    REFERENCE, /* a variance's pivot, a 2-norm's factor, or the magnitude that leads a p-norm */
-};
-
-/* What is added for each element. From SCALED_SQUARE on, it depends on the reference. */
-enum term { VALUE, MAGNITUDE, SQUARE, SCALED_SQUARE, DEVIATION, POWER };
-
-struct sums {
-    vf64 first, second;
-};
-
-/* (|x| / leader)^order, which is at most 1. */
-static vf64 relative_power(vf64 x, vf64 leader, double order) {
-    x = vf64_abs(x);
-    vf64 ratio = x / leader, logarithm = vf64_log(ratio);
-    vi64 out_of_range = ((ratio < DBL_MIN) | (ratio > DBL_MAX)) & (x != 0);
-    if (vmask_any((vbytes)out_of_range))
-        logarithm = vf64_select(out_of_range, vf64_log(x) - vf64_log(leader), logarithm);
-    return vf64_select(x == leader, vf64_splat(1), vf64_exp(order * logarithm));
-}
-
-AA_INLINE struct sums add_term(struct sums s, enum term term, vf64 x, vf64 reference,
-                               double order) {
-    if (term == SCALED_SQUARE) x *= reference;
-    if (term == DEVIATION) x -= reference;
-    if (term == MAGNITUDE) x = vf64_abs(x);
-    if (term == POWER) x = relative_power(x, reference, order);
-    if (term == SQUARE || term == SCALED_SQUARE) s.first = vf64_fma(x, x, s.first);
-    else s.first += x;
-    if (term == DEVIATION) s.second = vf64_fma(x, x, s.second);
-    return s;
-}
-
-/* Loads up to WIDTH elements as float64. */
-AA_INLINE vf64 load(const char *row, ptrdiff_t i, int count, bool single) {
-    const float *floats = (const float *)row;
-    const double *doubles = (const double *)row;
-    if (count == WIDTH) return single ? vf64_load_widened(floats + i) : vf64_load(doubles + i);
-    return single ? vf64_widen(vf32_load_partial(floats + i, count))
-                  : vf64_load_partial(doubles + i, count);
-}
-
-AA_INLINE vf64 get(const struct totals *totals, int number, int i) {
-    return vf64_load((const double *)plane(totals, number) + i);
-}
-
-AA_INLINE void put(struct totals *totals, int number, int i, vf64 v) {
-    vf64_store((double *)plane(totals, number) + i, v);
-}
-
-AA_INLINE void add_along_rows(struct matrix m, struct totals totals, enum term term, bool single,
-                              double order) {
-    vi64 in_tail;
-    for (int lane = 0; lane < WIDTH; lane++) in_tail[lane] = lane < m.length % WIDTH ? -1 : 0;
-    for (int row = 0; row < m.outputs; row++) {
-        const char *p = m.data + row * m.row_stride;
-        vf64 reference = vf64_zero();
-        if (term >= SCALED_SQUARE)
-            reference = vf64_splat(((double *)plane(&totals, REFERENCE))[row]);
-        struct sums s[UNROLL] = {0};
-        int i = 0;
-        for (; i + UNROLL * WIDTH <= m.length; i += UNROLL * WIDTH)
-#pragma GCC unroll 4
-            for (int k = 0; k < UNROLL; k++) {
-                vf64 x = load(p, i + k * WIDTH, WIDTH, single);
-                s[k] = add_term(s[k], term, x, reference, order);
-            }
-        struct sums all = {(s[0].first + s[1].first) + (s[2].first + s[3].first),
-                           (s[0].second + s[1].second) + (s[2].second + s[3].second)};
-        for (; i + WIDTH <= m.length; i += WIDTH)
-            all = add_term(all, term, load(p, i, WIDTH, single), reference, order);
-        if (i < m.length) {
-            vf64 x = load(p, i, m.length % WIDTH, single);
-            struct sums more = add_term(all, term, x, reference, order);
-            all.first = vf64_select(in_tail, more.first, all.first);
-            all.second = vf64_select(in_tail, more.second, all.second);
-        }
-        ((double *)plane(&totals, SUM))[row] = vf64_sum(all.first);
-        ((double *)plane(&totals, SQUARES))[row] = term == DEVIATION ? vf64_sum(all.second) : 0;
-    }
-}
-
-/* Adds down `vectors` vectors of `lanes` columns each. */
-AA_INLINE void add_strip(struct matrix m, struct totals totals, enum term term, bool single,
-                         double order, int column, int vectors, int lanes) {
-    struct sums s[UNROLL] = {0};
-    vf64 references[UNROLL] = {0};
-    for (int k = 0; k < vectors && term >= SCALED_SQUARE; k++)
-        references[k] = get(&totals, REFERENCE, column + k * WIDTH);
-    for (int row = 0; row < m.length; row++)
-#pragma GCC unroll 4
-        for (int k = 0; k < vectors; k++) {
-            vf64 x = load(m.data + row * m.row_stride, column + k * WIDTH, lanes, single);
-            s[k] = add_term(s[k], term, x, references[k], order);
-        }
-#pragma GCC unroll 4
-    for (int k = 0; k < vectors; k++) {
-        put(&totals, SUM, column + k * WIDTH, s[k].first);
-        put(&totals, SQUARES, column + k * WIDTH, s[k].second);
-    }
-}
-
-/* Sets the first two planes. */
-AA_INLINE void add_up(const struct matrix *matrix, struct totals *totals, enum term term,
-                      bool single, double order) {
-    struct matrix m = *matrix;
-    struct totals t = *totals;
-    if (!m.down_columns) {
-        add_along_rows(m, t, term, single, order);
-        return;
-    }
-    int column = 0;
-    for (; column + UNROLL * WIDTH <= m.outputs; column += UNROLL * WIDTH)
-        add_strip(m, t, term, single, order, column, UNROLL, WIDTH);
-    for (; column + WIDTH <= m.outputs; column += WIDTH)
-        add_strip(m, t, term, single, order, column, 1, WIDTH);
-    if (column < m.outputs) add_strip(m, t, term, single, order, column, 1, m.outputs % WIDTH);
-}
-
-AA_INLINE void add_up_either(const struct aa_reduction *r, const struct matrix *m,
-                             struct totals *totals, enum term term) {
-    if (r->element_dtype == AA_FLOAT32)
-        add_up(m, totals, term, true, 0);
-    else
-        add_up(m, totals, term, false, 0);
-}
+/* Between these means, the least deviation and any move of a pivot have safe squares. */
+static const double LOW_MEAN = 0x1p-350, HIGH_MEAN = 0x1p400;
 
 /* Sums, means and 1-norms */
 
@@ -200,33 +65,40 @@ static void summarize_squares(const struct aa_reduction *r, const struct matrix 
     for (int i = 0; i < m->outputs; i += WIDTH) {
         vf64 sum = get(totals, SUM, i);
         vf64 factor = vf64_select(sum < SAFE_LOW, vf64_splat(FACTOR), vf64_splat(1));
-        put(totals, REFERENCE, i, vf64_select(sum > SAFE_HIGH, vf64_splat(1 / FACTOR), factor));
+        put(totals, FACTORS, i, vf64_select(sum > SAFE_HIGH, vf64_splat(1 / FACTOR), factor));
     }
     add_up(m, totals, SCALED_SQUARE, false, 0);
     totals->scaled = true;
 }
 
 AA_INLINE vf64 factor_of(const struct totals *totals, int i) {
-    return totals->scaled ? get(totals, REFERENCE, i) : vf64_splat(1);
+    return totals->scaled ? get(totals, FACTORS, i) : vf64_splat(1);
 }
 
-AA_INLINE void rescale(struct totals *totals, int i, vf64 factor) {
-    vf64 change = factor / factor_of(totals, i);
-    put(totals, SUM, i, get(totals, SUM, i) * change * change);
-    put(totals, ERROR, i, get(totals, ERROR, i) * change * change);
+AA_INLINE void rescale(struct totals *totals, int i, vf64 factor, bool deviations) {
+    vf64 change = factor / factor_of(totals, i), sum = get(totals, SUM, i) * change;
+    if (!deviations) sum *= change;
+    put(totals, SUM, i, sum);
+    put(totals, SQUARES, i, get(totals, SQUARES, i) * change * change);
+    if (deviations) put(totals, REFERENCE, i, get(totals, REFERENCE, i) * change);
+}
+
+/* Brings both to the factor of the one with the larger elements. */
+AA_INLINE void match_factors(struct totals *into, struct totals *from, int outputs,
+                             bool deviations) {
+    if (!into->scaled && !from->scaled) return;
+    for (int i = 0; i < outputs; i += WIDTH) {
+        vf64 factor = vf64_min(factor_of(into, i), factor_of(from, i));
+        rescale(into, i, factor, deviations);
+        rescale(from, i, factor, deviations);
+        put(into, FACTORS, i, factor);
+    }
+    into->scaled = true;
 }
 
 static void merge_squares(const struct aa_reduction *r, struct totals *into, struct totals *from,
                           int outputs) {
-    if (into->scaled || from->scaled) {
-        for (int i = 0; i < outputs; i += WIDTH) {
-            vf64 factor = vf64_min(factor_of(into, i), factor_of(from, i));
-            rescale(into, i, factor);
-            rescale(from, i, factor);
-            put(into, REFERENCE, i, factor);
-        }
-        into->scaled = true;
-    }
+    match_factors(into, from, outputs, false);
     merge_sums(r, into, from, outputs);
 }
 
@@ -235,7 +107,7 @@ static void *finish_squares(const struct aa_reduction *r, struct totals *totals,
     struct totals t = *totals;
     for (int i = 0; i < outputs; i += WIDTH) {
         vf64 root = vf64_sqrt(corrected_sum(&t, i));
-        if (t.scaled) root /= get(&t, REFERENCE, i);
+        if (t.scaled) root /= get(&t, FACTORS, i);
         put(&t, SUM, i, root);
     }
     return plane(totals, SUM);
@@ -289,30 +161,80 @@ static void *finish_powers(const struct aa_reduction *r, struct totals *totals, 
 
 /* Variances. Deviations are from a pivot that follows the mean, so that nothing large cancels. */
 
+static void add_deviations(const struct aa_reduction *r, const struct matrix *m,
+                           struct totals *totals) {
+    if (totals->scaled)
+        add_up(m, totals, SCALED_DEVIATION, false, 0);
+    else
+        add_up_either(r, m, totals, DEVIATION);
+}
+
+/* Replaces the sums of the elements with their deviations from the mean. */
+static void add_about_mean(const struct aa_reduction *r, const struct matrix *m,
+                           struct totals *totals) {
+    double share = 1.0 / m->length;
+    for (int i = 0; i < m->outputs; i += WIDTH)
+        put(totals, REFERENCE, i, get(totals, SUM, i) * share);
+    add_deviations(r, m, totals);
+}
+
+AA_INLINE bool is_too_large(double mean, double squares) {
+    return !(fabs(mean) <= HIGH_MEAN) | (squares > SAFE_HIGH); /* overflow can make a NaN mean */
+}
+
+AA_INLINE bool is_too_small(double mean, double squares) {
+    return (fabs(mean) < LOW_MEAN) & (squares < SAFE_LOW);
+}
+
+static void start_deviations(const struct aa_reduction *r, const struct matrix *m,
+                             struct totals *totals) {
+    totals->scaled = false;
+    summarize_sum(r, m, totals, NULL);
+    add_about_mean(r, m, totals);
+    if (r->element_dtype == AA_FLOAT32) return;
+    double *means = plane(totals, REFERENCE), *squares = plane(totals, SQUARES);
+    int64_t unsafe = 0;
+    for (int i = 0; i < m->outputs; i++)
+        unsafe |= is_too_large(means[i], squares[i]) | is_too_small(means[i], squares[i]);
+    if (!unsafe) return;
+    for (int i = 0; i < m->outputs; i++) {
+        double factor = is_too_small(means[i], squares[i]) ? FACTOR : 1;
+        if (is_too_large(means[i], squares[i])) factor = 1 / FACTOR;
+        ((double *)plane(totals, FACTORS))[i] = factor;
+        means[i] = 0;
+    }
+    totals->scaled = true;
+    add_deviations(r, m, totals);
+    add_about_mean(r, m, totals);
+}
+
+/* A later tile keeps the earlier pivots and factors, unless its squares are too large for them.
+ * Those that are too small no longer count. */
 static void summarize_deviations(const struct aa_reduction *r, const struct matrix *m,
                                  struct totals *totals, const struct totals *earlier) {
+    int64_t afresh = !earlier;
     if (earlier) {
         memcpy(plane(totals, REFERENCE), plane(earlier, REFERENCE), m->outputs * 8);
-    } else {
-        summarize_sum(r, m, totals, NULL);
-        double share = 1.0 / m->length;
-        for (int i = 0; i < m->outputs; i += WIDTH)
-            put(totals, REFERENCE, i, get(totals, SUM, i) * share);
+        totals->scaled = earlier->scaled;
+        if (totals->scaled) memcpy(plane(totals, FACTORS), plane(earlier, FACTORS), m->outputs * 8);
+        add_deviations(r, m, totals);
+        const double *squares = plane(totals, SQUARES);
+        for (int i = 0; i < m->outputs; i++) afresh |= squares[i] > SAFE_HIGH;
     }
-    add_up_either(r, m, totals, DEVIATION);
+    if (afresh) start_deviations(r, m, totals);
 }
 
 /* The sums of deviations, and of their squares, from another pivot. */
 AA_INLINE struct sums about(const struct totals *totals, int i, vf64 pivot) {
     vf64 move = pivot - get(totals, REFERENCE, i), squares = get(totals, SQUARES, i);
     vf64 before = get(totals, SUM, i), after = before - (double)totals->count * move;
-    vf64 moved = squares - move * (before + after);
-    return (struct sums){after, vf64_select(squares > DBL_MAX, squares, moved)};
+    return (struct sums){after, squares - move * (before + after)};
 }
 
 static void merge_deviations(const struct aa_reduction *r, struct totals *into, struct totals *from,
                              int outputs) {
     (void)r;
+    match_factors(into, from, outputs, true);
     struct totals a = *into, b = *from;
     double share = 1.0 / (a.count + b.count);
     for (int i = 0; i < outputs; i += WIDTH) {
@@ -331,10 +253,13 @@ static void *finish_deviations(const struct aa_reduction *r, struct totals *tota
     bool root = r->method == AA_DEVIATION;
     for (int i = 0; i < outputs; i += WIDTH) {
         vf64 sum = get(&t, SUM, i), squares = get(&t, SQUARES, i);
-        /* Squares that overflowed stay infinite, unless an element was not finite itself. */
-        vf64 excess = vf64_select(squares > DBL_MAX, sum - sum, sum * share * sum);
-        vf64 variance = vf64_at_least(squares - excess, vf64_zero()) / freedom;
-        put(&t, SUM, i, root ? vf64_sqrt(variance) : variance);
+        /* Only the division is exact for equal elements, and a factor would magnify the rest. */
+        vf64 mean = t.scaled ? sum / (double)t.count : sum * share;
+        vf64 variance = vf64_at_least(squares - mean * sum, vf64_zero()) / freedom;
+        vf64 result = root ? vf64_sqrt(variance) : variance;
+        if (t.scaled) result /= get(&t, FACTORS, i);
+        if (t.scaled && !root) result /= get(&t, FACTORS, i);
+        put(&t, SUM, i, result);
     }
     return plane(totals, SUM);
 }
