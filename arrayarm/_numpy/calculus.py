@@ -72,7 +72,7 @@ def _slope(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         raise ValueError(f"a gradient needs {edge_order + 1} elements or more along each axis")
     result = creation.empty_like(x)
     y, out = x.swapaxes(0, axis), result.swapaxes(0, axis)
-    if type(spacing) in NUMBERS or not (spacing := operand(spacing, x.device)).ndim:
+    if type(spacing) in NUMBERS or not (spacing := parameter(spacing, x.device)).ndim:
         out[1:-1] = (y[2:] - y[:-2]) / (2.0 * spacing)
         steps = (spacing, spacing, -spacing, -spacing)
     else:
@@ -81,7 +81,9 @@ def _slope(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         gaps = diff(floating(spacing))
         left, right = pointing(gaps[:-1], 0, x.ndim), pointing(gaps[1:], 0, x.ndim)
         before, after = (y[1:-1] - y[:-2]) / left, (y[2:] - y[1:-1]) / right
-        out[1:-1] = (before * right + after * left) / (left + right)
+        general = (before * right + after * left) / (left + right)
+        # Over equal gaps the point itself has no weight, and so may be NaN.
+        out[1:-1] = where(utility.all(gaps == gaps[0]), (y[2:] - y[:-2]) / (left + right), general)
         steps = (gaps[0], gaps[edge_order - 1], -gaps[-1], -gaps[-edge_order])
     for end, inward, near, far in ((0, 1, *steps[:2]), (-1, -1, *steps[2:])):
         slope = (y[end + inward] - y[end]) / near
