@@ -143,6 +143,7 @@ from ._core.dtypes import (
 from ._core.fusion import synchronize
 from ._interop import dask as _dask
 from ._interop.methods import ProtocolMethods as _ProtocolMethods
+from ._interop.xarray import XarrayMethods as _XarrayMethods
 from ._neon.threads import get_num_threads, set_num_threads
 from ._numpy import lazy as _lazy
 from ._numpy.exported import (
@@ -164,7 +165,7 @@ from ._numpy.exported import (
 )
 from ._profile import profile
 
-_operators.attach_all(_ProtocolMethods)
+_operators.attach_all(_ProtocolMethods, _XarrayMethods)
 _lazy.attach_methods()
 _dask.register_when_imported(Array)
 
