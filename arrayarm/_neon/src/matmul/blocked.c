@@ -29,9 +29,10 @@
 
 static bool should_pack_a(const struct aa_matmul_kernels *kernels, const struct aa_product *p) {
     int64_t size = kernels->scalar_bytes;
-    if (aa_converts(p->a_source)) return true;
     if (kernels->prefers_packed_a && p->n * p->parts >= PACK_A_FROM_TILES * kernels->tile_cols)
         return true;
+    /* Converted rows serve the tile as they are. */
+    if (aa_converts(p->a_source)) return abs64(p->a_row) < abs64(p->a_col);
     if (p->parts == 2) return p->a_col != 2 * size;
     if (abs64(p->a_col) <= 2 * size) return false;
     return abs64(p->a_row) > size || abs64(p->a_col) > DIRECT_STRIDE_BYTES;
@@ -71,8 +72,9 @@ struct aa_blocking aa_choose_blocking(const struct aa_matmul_kernels *kernels,
     blocking.cols = cols / p->parts;
     blocking.depth = depth / p->parts;
     blocking.packed_b_bytes = blocking.packs_b ? round_up(depth * cols * size, 64) : 0;
+    const bool copies_a = blocking.packs_a || aa_converts(p->a_source);
     blocking.packed_bytes =
-        blocking.packed_b_bytes + (blocking.packs_a ? round_up(rows * depth * size, 64) : 0);
+        blocking.packed_b_bytes + (copies_a ? round_up(rows * depth * size, 64) : 0);
     blocking.scratch_bytes = blocking.packed_bytes + (converts_either(p) ? AA_STAGED_BYTES : 0);
     return blocking;
 }
@@ -108,6 +110,9 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
         char *panels = workspace->scratch + blocking->packed_b_bytes;
         kernels->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
         block.packed_a = panels;
+    } else if (aa_converts(p->a_source)) {
+        aa_stage(p->a_source, workspace->scratch + blocking->packed_b_bytes, kernels->scalar_bytes,
+                 &part->a, part->m, &part->a_row, part->k, &part->a_col, false);
     }
     kernels->multiply_block(&block);
 }

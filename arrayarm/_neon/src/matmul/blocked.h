@@ -10,7 +10,7 @@ struct aa_blocking {
     bool packs_a, packs_b;
     /* Tiles wholly below the diagonal are left unwritten. */
     bool upper_only;
-    /* The scratch holds a packed B, a packed A, and then room to convert in. */
+    /* The scratch holds a packed B, a packed or converted A, and then room to convert in. */
     size_t packed_b_bytes, packed_bytes, scratch_bytes;
 };
 

@@ -4,8 +4,6 @@
  * with the length. What the loops cannot read in place is staged: copied, a piece at a time, to
  * adjacent scalars in the L1 cache. */
 
-/* Shorter dot products are not worth a vector. */
-#define DOT_SHORT 8
 /* Along the rows: scalars in a run. */
 #define DOT_RUN (256 * LANES < 2048 ? 256 * LANES : 2048)
 /* Rows of these sizes are read singly, as one stream: side by side each would be too short. */
@@ -76,15 +74,6 @@ AA_INLINE void dots_short(scalar *y, const struct aa_dots d) {
         dots_of_length(y, d, 4);
     else
         dots_of_length(y, d, d.length);
-}
-
-static void staged_dots_short(scalar *y, const struct aa_dots *d, scalar *scratch) {
-    for (int64_t row = 0; row < d->rows; row += STAGED_SCALARS / DOT_SHORT) {
-        struct aa_dots piece = piece_of(d, row, STAGED_SCALARS / DOT_SHORT, 0, d->length);
-        if (aa_converts(d->a_source)) stage_a(&piece, scratch, false);
-        if (aa_converts(d->x_source)) stage_x(&piece, scratch + STAGED_SCALARS, false);
-        dots_short(y + row, piece);
-    }
 }
 
 /* Whether the loops can read A where it lies, `count` elements that are `stride` apart. */
@@ -243,18 +232,16 @@ static void multiply_dots(const struct aa_product *p, void *scratch) {
         .x_col = p->b_row,
         .parts = IS_FLOAT ? p->parts : 1,
     };
-    const bool down = dots_run_down(p, p->parts * SCALAR_BYTES), converts = converts_either(p);
+    const bool down = dots_run_down(p, p->parts * SCALAR_BYTES);
     for (int64_t i = 0; i < p->count; i++) {
         scalar *y = (scalar *)(p->c + i * p->c_step);
         d.a = p->a + i * p->a_step;
         d.x = p->b + i * p->b_step;
-        if (down && (d.length >= DOT_SHORT || d.rows >= 4 * LANES))
+        if (down && (d.length >= AA_DOTS_SHORT || d.rows >= 4 * LANES))
             dots_down(y, &d, scratch);
-        else if (d.length >= DOT_SHORT)
-            dots_along(y, &d, scratch);
-        else if (converts)
-            staged_dots_short(y, &d, scratch);
-        else
+        else if (d.length < AA_DOTS_SHORT)
             dots_short(y, d);
+        else
+            dots_along(y, &d, scratch);
     }
 }

@@ -58,12 +58,13 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         p.m = min64(s->band_rows, p.m - row);
         p.a += row * p.a_row;
         p.c += row * p.c_row;
-        if (s->path == AA_PATH_SMALL && converts_either(&p)) {
-            aa_multiply_small_staged(s->kernels, &p, workspace->scratch);
+        if (s->path == AA_PATH_DOTS) p.b += row * p.b_col;
+        const bool is_short = s->path == AA_PATH_DOTS && p.k < AA_DOTS_SHORT;
+        if ((s->path == AA_PATH_SMALL || is_short) && converts_either(&p)) {
+            aa_multiply_staged(s->kernels, &p, workspace->scratch);
         } else if (s->path == AA_PATH_SMALL) {
             s->kernels->small(&p);
         } else if (s->path == AA_PATH_DOTS) {
-            p.b += row * p.b_col;
             s->kernels->dots(&p, workspace->scratch);
         } else {
             aa_multiply_all_blocks(&s->blocking, &p, workspace);
@@ -115,8 +116,8 @@ static void mirror_rows(const void *context, int64_t region, int64_t step,
 
 static size_t scratch_bytes(const struct aa_strategy *s) {
     if (s->path == AA_PATH_BLOCKED) return s->blocking.scratch_bytes;
-    if (s->path == AA_PATH_DOTS) return AA_DOTS_SCRATCH_BYTES;
-    return converts_either(&s->first) ? AA_STAGED_SMALL_SCRATCH_BYTES : 0;
+    return (s->path == AA_PATH_DOTS ? AA_DOTS_SCRATCH_BYTES : 0) +
+           (converts_either(&s->first) ? AA_STAGED_SCRATCH_BYTES : 0);
 }
 
 static void schedule_phase(struct aa_matmul_job *job, enum phase phase) {

@@ -51,6 +51,8 @@ enum {
     /* The most scalars in a row of A and of B that the small kernel takes. */
     AA_SMALL_DEPTH = 16,
     AA_SMALL_WIDTH = 15,
+    /* Shorter dot products are not worth a vector, and the dot kernel does not convert them. */
+    AA_DOTS_SHORT = 8,
     /* The dot kernel takes this many results at a time when it runs down the columns of A. */
     AA_DOTS_STRIP = 4096,
     /* The most of one operand that is converted at a time, which stays in the L1 cache. */
