@@ -52,6 +52,7 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", is_gemm=True),
         Kernel("matrix-vector", matmul, "add_runs_own", "fmla"),
         Kernel("vector-matrix", matmul, "add_columns_own", "fmla"),
+        Kernel("complex by vector", matmul, "add_complex_runs", "fmla"),
         Kernel(f"{narrow.lower()} by vector", matmul, f"add_runs_{narrow}", "fmla"),
         Kernel(f"vector by {narrow.lower()}", matmul, f"add_columns_{narrow}", "fmla"),
         Kernel("sum", sums, "summarize_sum", f"fadd {widens}", f"and bic fabs {plain}"),

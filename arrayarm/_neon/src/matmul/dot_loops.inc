@@ -63,6 +63,60 @@ AA_INLINE void add_runs_as(const int dtype, wide *totals, const struct aa_dots *
         add_run_of(dtype, totals + i, a + i * a_row, 0, x + i * x_row, 0, length, 1, 4);
 }
 
+/* For a complex dot product, the sums of (re re, im im) and of (re im, im re). */
+struct complex_sums {
+    vector alike, crossed;
+};
+
+AA_INLINE void add_complex_terms(struct complex_sums *sums, vector a, vector x) {
+    vector swapped;
+    UNROLLED for (int i = 0; i < LANES; i++) swapped[i] = x[i ^ 1];
+    sums->alike = VECTOR(fma)(a, x, sums->alike);
+    sums->crossed = VECTOR(fma)(a, swapped, sums->crossed);
+}
+
+/* As add_run_of, for rows that share x. `length` is in scalars. */
+AA_INLINE void add_complex_run_of(wide *totals, const char *a, int64_t a_row, const scalar *x,
+                                  int64_t length, const int rows, const int chains) {
+    struct complex_sums sums[DOT_ROWS][4];
+    vector signs;
+    UNROLLED for (int i = 0; i < LANES; i++) signs[i] = i % 2 ? -1 : 1;
+    UNROLLED for (int i = 0; i < rows; i++)
+        UNROLLED for (int c = 0; c < chains; c++)
+            sums[i][c].alike = sums[i][c].crossed = VECTOR(zero)();
+    int64_t p = 0;
+    for (; p + chains * LANES <= length; p += chains * LANES)
+        UNROLLED for (int i = 0; i < rows; i++)
+            UNROLLED for (int c = 0; c < chains; c++)
+                add_complex_terms(&sums[i][c], load_as(AA_OWN, a + i * a_row, p + c * LANES),
+                                  VECTOR(load)(x + p + c * LANES));
+    for (; p < length; p += LANES) {
+        const int lanes = min64(LANES, length - p);
+        UNROLLED for (int i = 0; i < rows; i++)
+            add_complex_terms(sums[i], VECTOR(load_partial)(scalars_at(a, i * a_row) + p, lanes),
+                              VECTOR(load_partial)(x + p, lanes));
+    }
+    UNROLLED for (int i = 0; i < rows; i++) {
+        UNROLLED for (int c = 1; c < chains; c++) {
+            sums[i][0].alike += sums[i][c].alike;
+            sums[i][0].crossed += sums[i][c].crossed;
+        }
+        totals[2 * i] += VECTOR(sum)(sums[i][0].alike * signs);
+        totals[2 * i + 1] += VECTOR(sum)(sums[i][0].crossed);
+    }
+}
+
+static __attribute__((noinline)) void add_complex_runs(wide *totals, const struct aa_dots *dots) {
+    const struct aa_dots d = *dots;
+    int64_t i = 0;
+    for (; d.x_row == 0 && i + DOT_ROWS <= d.rows; i += DOT_ROWS)
+        add_complex_run_of(totals + 2 * i, d.a + i * d.a_row, d.a_row, scalars_at(d.x, 0),
+                           2 * d.length, DOT_ROWS, 1);
+    for (; i < d.rows; i++)
+        add_complex_run_of(totals + 2 * i, d.a + i * d.a_row, 0, scalars_at(d.x, i * d.x_row),
+                           2 * d.length, 1, 4);
+}
+
 /* sums[i] += a[i, p] x[i, p] over some contiguous columns. x is one row unless `x_varies`. */
 AA_INLINE void add_columns_of(const int dtype, scalar *restrict sums, const char *a, int64_t a_col,
                               const char *x, int64_t x_col, int64_t rows, const int columns,

@@ -6,7 +6,7 @@
 
 /* Along the rows: scalars in a run. */
 #define DOT_RUN (256 * LANES < 2048 ? 256 * LANES : 2048)
-/* Rows of these sizes are read singly, as one stream: side by side each would be too short. */
+/* Real rows of these sizes are read singly, as one stream: side by side each would be too short. */
 #define SINGLY_FROM_BYTES 1024
 #define SINGLY_TO_BYTES 16384
 /* Rows that share one staged copy of a run of the vector. */
@@ -99,67 +99,50 @@ static void add_staged_runs(wide *totals, struct aa_dots d, scalar *scratch) {
     }
 }
 
-/* A complex dot product is two real ones: with (re, -im) of x, and with (im, re). */
-AA_INLINE void split_complex(scalar *restrict for_real, scalar *restrict for_imaginary,
-                             const scalar *x, int64_t stride, int64_t length) {
-    for (int64_t p = 0; p < length; p++) {
-        for_real[2 * p] = for_imaginary[2 * p + 1] = x[p * stride];
-        for_real[2 * p + 1] = -x[p * stride + 1];
-        for_imaginary[2 * p] = x[p * stride + 1];
-    }
+static const char *stage_complex(scalar *to, const char *from, int64_t stride, int64_t length) {
+    if (stride == 2 * SCALAR_BYTES) return from;
+    for (int64_t p = 0; p < length; p++) memcpy(to + 2 * p, from + p * stride, 2 * SCALAR_BYTES);
+    return (const char *)to;
 }
 
-static void add_complex_runs(wide totals[2][DOT_GROUP], const struct aa_dots *d, scalar *scratch) {
-    scalar *staged_x = scratch + DOT_RUN;
-    const bool stages_a = d->a_col != 2 * SCALAR_BYTES;
-    const int together = stages_a || d->x_row != 0 ? 1 : DOT_ROWS;
-    for (int i = 0; i < d->rows; i += together) {
-        struct aa_dots real = piece_of(d, i, together, 0, d->length);
-        if (stages_a) {
-            for (int64_t p = 0; p < d->length; p++)
-                memcpy(scratch + 2 * p, real.a + p * d->a_col, 2 * SCALAR_BYTES);
-            real.a = (const char *)scratch;
-        }
-        if (i == 0 || d->x_row != 0) {
-            const scalar *x = scalars_at(real.x, 0);
-            if (d->x_col == 2 * SCALAR_BYTES)
-                split_complex(staged_x, staged_x + DOT_RUN, x, 2, d->length);
-            else
-                split_complex(staged_x, staged_x + DOT_RUN, x, scalars(d->x_col), d->length);
-        }
-        real.length *= 2;
-        real.x_row = 0;
-        for (int part = 0; part < 2; part++) {
-            real.x = (const char *)(staged_x + part * DOT_RUN);
-            add_runs_own(totals[part] + i, &real);
-        }
+static void add_staged_complex_runs(wide *totals, struct aa_dots d, scalar *scratch) {
+    if (d.x_row == 0) d.x = stage_complex(scratch + DOT_RUN, d.x, d.x_col, d.length);
+    const int together = d.a_col == 2 * SCALAR_BYTES && d.x_row == 0 ? d.rows : 1;
+    for (int i = 0; i < d.rows; i += together) {
+        struct aa_dots piece = piece_of(&d, i, together, 0, d.length);
+        piece.a = stage_complex(scratch, piece.a, d.a_col, d.length);
+        if (d.x_row != 0) piece.x = stage_complex(scratch + DOT_RUN, piece.x, d.x_col, d.length);
+        add_complex_runs(totals + 2 * i, &piece);
     }
 }
 
 static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
-    const bool direct = d->parts == 1 && loads_a(d, d->a_col, d->length) && loads_x_along(d);
-    const int64_t run = d->parts == 2 ? DOT_RUN / 2 : DOT_RUN;
+    const bool is_complex = IS_FLOAT && d->parts == 2;
+    const bool direct = is_complex ? d->a_col == 2 * SCALAR_BYTES && d->x_col == 2 * SCALAR_BYTES
+                                   : loads_a(d, d->a_col, d->length) && loads_x_along(d);
+    /* Complex rows have half as many chains, of elements twice the size. */
+    const int64_t run = is_complex ? DOT_RUN / 4 : DOT_RUN;
     /* Long contiguous rows are read to their ends, for the hardware prefetcher's sake. */
     const int64_t bytes = d->length * d->a_col;
-    const int group = !direct || bytes <= SINGLY_FROM_BYTES ? DOT_GROUP
-                      : bytes <= SINGLY_TO_BYTES            ? 1
-                                                            : DOT_ROWS;
+    const int group = !direct || bytes <= SINGLY_FROM_BYTES     ? DOT_GROUP
+                      : bytes <= SINGLY_TO_BYTES && !is_complex ? 1
+                                                                : DOT_ROWS;
     for (int64_t row = 0; row < d->rows; row += group) {
-        wide totals[2][DOT_GROUP];
+        wide totals[2 * DOT_GROUP];
         const int rows = min64(group, d->rows - row);
-        for (int part = 0; part < d->parts; part++) memset(totals[part], 0, rows * sizeof(wide));
+        memset(totals, 0, rows * d->parts * sizeof(wide));
         for (int64_t p = 0; p < d->length; p += run) {
             const struct aa_dots piece = piece_of(d, row, rows, p, run);
-            /* Read in place, a short last run has the one before it to overlap. */
-            if (direct)
-                d->a_source->add_runs(totals[0], &piece);
-            else if (IS_FLOAT && d->parts == 2)
-                add_complex_runs(totals, &piece, scratch);
+            if (is_complex && direct)
+                add_complex_runs(totals, &piece);
+            else if (is_complex)
+                add_staged_complex_runs(totals, piece, scratch);
+            else if (direct) /* a short last run has the one before it to overlap */
+                d->a_source->add_runs(totals, &piece);
             else
-                add_staged_runs(totals[0], piece, scratch);
+                add_staged_runs(totals, piece, scratch);
         }
-        for (int part = 0; part < d->parts; part++)
-            for (int i = 0; i < rows; i++) y[(row + i) * d->parts + part] = totals[part][i];
+        for (int i = 0; i < rows * d->parts; i++) y[row * d->parts + i] = totals[i];
     }
 }
 

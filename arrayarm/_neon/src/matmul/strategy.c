@@ -128,8 +128,7 @@ static void divide_rows(struct aa_strategy *s) {
     if (s->path == AA_PATH_DOTS && dots_run_down(p, s->element_bytes))
         rows = max64(rows, AA_DOTS_STRIP / p->parts);
     /* A strided or narrow vector is copied once a band, which many rows must repay. */
-    else if (p->b_col == 0 &&
-             (p->b_row != s->element_bytes || p->parts == 2 || aa_converts(p->b_source)))
+    else if (p->b_col == 0 && (p->b_row != s->element_bytes || aa_converts(p->b_source)))
         rows = max64(rows, 64);
     s->band_rows = min64(p->m, even_part(p->m, rows, rows >= 64 ? 64 : 4));
     s->bands = divide_up(p->m, s->band_rows);
