@@ -162,7 +162,7 @@ def product_shapes(device):
     for parts in (1, 2):  # a complex element counts twice
         around([constant("AA_SMALL_WIDTH") // parts + 1], lambda n: (3, 5, 7, n))
         around([constant("AA_SMALL_DEPTH") // parts + 1], lambda k: (3, 5, k, 7))
-    dots = ("DOT_SHORT", "DOWN_RUN", "AA_DOTS_STRIP")
+    dots = ("AA_DOTS_SHORT", "DOWN_RUN", "AA_DOTS_STRIP")
     around([constant(name) + 1 for name in dots], lambda k: (1, 9, k, 1))
     around([constant(name) + 1 for name in dots], lambda n: (1, 1, 19, n))
     around([2 * constant("MIN_DOTS_CHUNK")], lambda k: (1, 700, k, 1))
