@@ -31,9 +31,9 @@ from .shapes import sliding_window_view
 
 @everywhere(np.diff)
 def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    if n == 0:
-        return a  # type: ignore[no-any-return]
     x = a if type(a) is Array else operand(a, device_of(prepend, append))
+    if n == 0:
+        return x
     if n == 1 and prepend is None and append is None and x.dtype.kind != "b":
         axis = arguments.as_axis(axis, x.ndim)
         return x[at(axis, slice(1, None))] - x[at(axis, slice(-1))]
@@ -74,7 +74,7 @@ def _slope(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
     y, out = x.swapaxes(0, axis), result.swapaxes(0, axis)
     if type(spacing) in NUMBERS or not (spacing := parameter(spacing, x.device)).ndim:
         out[1:-1] = (y[2:] - y[:-2]) / (2.0 * spacing)
-        steps = (spacing, spacing, -spacing, -spacing)
+        steps = (spacing, spacing, -1.0 * spacing, -1.0 * spacing)  # it may be unsigned
     else:
         if spacing.shape != y.shape[:1]:
             raise ValueError(f"coordinates of shape {spacing.shape} do not suit axis {axis}")

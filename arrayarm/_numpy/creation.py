@@ -57,7 +57,9 @@ def array(
     device: Any = None,
 ) -> Array:
     x = _convert(object, dtype, order, copy, device)
-    return x[(*(None,) * (ndmin - x.ndim), ...)] if ndmin > x.ndim else x
+    if ndmin > x.ndim or (ndmin and isinstance(object, list | tuple)):
+        return x[(*(None,) * (ndmin - x.ndim), ...)]  # not remembered: the next list may be flatter
+    return x
 
 
 @everywhere(np.asarray, np.asanyarray, creates=True)

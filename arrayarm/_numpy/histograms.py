@@ -61,7 +61,7 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Array:
     return edges.size - searching.searchsorted(edges[::-1], values, side=side)
 
 
-def _edges(values: Array, bins: Any, limits: Any) -> Array:
+def _edges(values: Array, bins: Any, limits: Any, choose: Any = np.histogram_bin_edges) -> Array:
     require(not isinstance(bins, str), f"bins={bins!r}")
     require(ordered(values).dtype.kind != "b", "booleans")
     if np.ndim(on_host(bins) if isinstance(bins, list | tuple) else bins):
@@ -69,10 +69,9 @@ def _edges(values: Array, bins: Any, limits: Any) -> Array:
         if edges.ndim != 1 or (edges[1:] < edges[:-1]).any():
             raise ValueError("the edges of bins must be a vector in ascending order")
         return edges
-    limits = _as_numpy(limits)
     # The two ends are all that NumPy needs to choose the very edges that it would.
     ends = [values.min().item(), values.max().item()] if values.size and limits is None else []
-    host = np.histogram_bin_edges(np.array(ends, values.dtype), on_host(bins), limits)
+    host = choose(np.array(ends, values.dtype), on_host(bins), _as_numpy(limits))
     return parameter(host, values.device)
 
 
@@ -113,6 +112,10 @@ def histogram(
     return counts, edges
 
 
+def _edges_of_axis(ends: Any, bins: Any, limits: Any) -> Any:
+    return np.histogramdd(ends, [bins], [limits])[1][0]
+
+
 @off_cpu(np.histogramdd)
 def histogramdd(
     sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
@@ -125,7 +128,7 @@ def histogramdd(
     limits = [None] * len(columns) if range is None else list(range)
     if not len(choices) == len(limits) == len(columns):
         raise ValueError(f"bins and range need an entry for each of {len(columns)} dimensions")
-    edges = list(map(_edges, columns, choices, limits))
+    edges = [_edges(*each, _edges_of_axis) for each in zip(columns, choices, limits, strict=True)]
     shape = tuple([each.size - 1 for each in edges])
     flat = creation.zeros(columns[0].size, dtype=dtypes.int64, device=points.device)
     for column, axis_edges, length in zip(columns, edges, shape, strict=True):

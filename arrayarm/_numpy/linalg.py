@@ -143,8 +143,8 @@ def cond(x: Any, p: Any = None) -> Array:
         inverse = linalg.inv(searching.where(is_singular[..., None, None], identity, x))
         ratio = linalg.matrix_norm(x, ord=p) * linalg.matrix_norm(inverse, ord=p)
         ratio = searching.where(is_singular, math.inf, ratio)
-    is_unbounded = elementwise.isnan(ratio) & ~elementwise.isnan(x).any((-2, -1))
-    return searching.where(is_unbounded, math.inf, ratio)
+    ratio = searching.where(elementwise.isnan(ratio), math.inf, ratio)
+    return searching.where(elementwise.isnan(x).any((-2, -1)), math.nan, ratio)
 
 
 @off_cpu(np.linalg.lstsq)
@@ -154,7 +154,7 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[Array, Array, Array, Array
         raise LinAlgError(f"a right side of shape {b.shape} does not fit shape {a.shape}")
     u, values, vh = linalg.svd(a, full_matrices=False)
     eps = float(np.finfo(a.dtype).eps)
-    cutoff = eps * max(a.shape) if rcond is None else eps if rcond < 0 else float(rcond)
+    cutoff = eps * max(a.shape) if rcond is None else eps / 2 if rcond < 0 else float(rcond)
     is_kept = values > cutoff * values[:1]
     sides = b[:, None] if b.ndim == 1 else b
     scaled = searching.where(is_kept[:, None], u.mT.conj() @ sides / values[:, None], 0)

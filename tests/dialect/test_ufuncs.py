@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from functools import partial
 
 import numpy
 import pytest
@@ -94,19 +95,22 @@ def assert_close(got, want, device):
 def check(device, ufunc, method, *args, may_fall_back=False, **kwargs):
     with warnings.catch_warnings(action="ignore"):
         with xp.profile() as profile:
-            routine = getattr(ours, ufunc.__name__)
-            got = outcome(routine, method, lambda x: xp.asarray(x, device=device), args, kwargs)
+            routine, convert = getattr(ours, ufunc.__name__), partial(xp.asarray, device=device)
+            # The second time, a call is remembered.
+            times = 2 if device == "cpu" else 1
+            results = [outcome(routine, method, convert, args, kwargs) for _ in range(times)]
         want = outcome(ufunc, method, numpy.asarray, args, kwargs)
         is_ours = device != "cpu" or OWN[ufunc, method].cpu_from == 0
         if is_ours and type(want) is tuple and want[0].dtype == "f2":  # we give float32 for that
             want = outcome(ufunc, method, numpy.asarray, tuple(map(widened, args)), kwargs)
     try:
-        if isinstance(want, Exception) or isinstance(got, Exception):
-            assert_same(got, want, device)
-            return
-        for pair in zip(got, want, strict=True):
-            assert_close(*pair, device)
-        if device != "cpu" and not may_fall_back:
+        for got in results:
+            if isinstance(want, Exception) or isinstance(got, Exception):
+                assert_same(got, want, device)
+            else:
+                for pair in zip(got, want, strict=True):
+                    assert_close(*pair, device)
+        if device != "cpu" and not may_fall_back and not isinstance(want, Exception):
             assert not [event for event in profile.events if event.kind == "numpy"]
     except Exception as error:
         error.add_note(f"in {ufunc.__name__}.{method} of {args} with {kwargs}")

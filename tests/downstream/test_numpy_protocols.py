@@ -51,9 +51,9 @@ ROUTED = {
 }
 
 UNROUTED = {
-    "function": lambda x: np.polyint(x[0]),
+    "function": lambda x: np.emath.sqrt(abs(x)),
     "function keyword": lambda x: np.histogram(x, "auto")[0],
-    "mode": lambda x: np.pad(x, 1, mode="reflect", reflect_type="odd"),
+    "mode": lambda x: np.linalg.qr(x, mode="raw")[1],
     "ufunc": lambda x: special.struve(0, abs(x)),
     "ndarray operand": lambda x: np.hstack([x, sample(4, 2)]),
 }
@@ -128,6 +128,8 @@ def test_ufuncs_follow_numpys_promotion_and_errors(ufunc):
                 with pytest.raises(type(error)):
                     ufunc(x, *rest)
                 continue
+            if want.dtype == np.float16:  # small integers give float32, as they do on a device
+                want = ufunc(first, *rest, dtype=np.float32)
             got = np.asarray(ufunc(x, *rest))
             assert got.dtype == want.dtype, (first, rest)
             np.testing.assert_allclose(got, want, rtol=1e-5, err_msg=f"{first!r}, {rest!r}")
@@ -161,7 +163,7 @@ def test_an_ndarray_updated_in_place_stays_an_ndarray():
 
 def test_results_that_we_cannot_hold_stay_numpys():
     x = xp.asarray([1, 4], dtype=xp.int8, device="cpu")
-    assert np.sqrt(x).dtype == np.float16
+    assert np.sqrt(x, dtype=np.float16).dtype == np.float16
     assert np.zeros_like(x, dtype="U2").tolist() == ["", ""]
     assert np.add(x, np.ma.array([1, 1], mask=[True, False])).tolist() == [None, 5]
 
