@@ -43,14 +43,18 @@ LINTED_C = (
     "entry_points.c",
     "evaluate/draws.c",
     "evaluate/evaluate_plan.c",
+    "evaluate/formula.c",
+    "evaluate/lines.c",
     "evaluate/philox.c",
     "evaluate/reduce_plan.c",
+    "evaluate/rows.c",
     "evaluate/scalar.c",
     "evaluate/steps.c",
     "evaluate/tiling.c",
     "matmul/staged.c",
     "scan.c",
     "select.c",
+    "shares.c",
 )
 # What the emulated Python needs to import arrayarm and run its tests.
 ARM_PACKAGES = (

@@ -9,9 +9,9 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dtypes import DType
+from .._core.joining import Join
 from .._core.protocol import HostArray
 from .._core.quiet import quiet
-from .._core.structure import Join
 from . import arguments, consent, primitives
 from .devices import CPU, Device, device_or_default
 

@@ -7,8 +7,9 @@ from .._core import dtypes, views
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .._core.errors import require_addressable
+from .._core.joining import Join, Roll
 from .._core.protocol import Shape
-from .._core.structure import Index, Join, Permute, Reshape
+from .._core.structure import Index, Permute, Reshape
 from . import arguments, interchange, primitives
 from .arguments import as_axes, as_axis, as_integers, as_ordered_axes
 from .interchange import as_array, as_arrays
@@ -203,21 +204,18 @@ def _repeated_positions(counts: Array, length: int) -> Array:
     return primitives.repeat_positions(counts, ends, int(ends[-1]))
 
 
+@remembered(2, sequences_to=Roll)
 def roll(
     x: Array, /, shift: int | tuple[int, ...], *, axis: int | tuple[int, ...] | None = None
 ) -> Array:
     """`x` shifted along axes, or as if flat, with what leaves one end entering at the other."""
     x, shifts = as_array(x), as_integers("shift", shift)
     if axis is None:
-        return reshape(roll(flatten(x), sum(shifts), axis=0), x.shape)
-    axes = [as_axis(position, x.ndim) for position in as_integers("axis", axis)]
+        return Roll(None)(x, sum(shifts) % (x.size or 1))
+    axes = tuple([as_axis(position, x.ndim) for position in as_integers("axis", axis)])
     if len(shifts) == 1:
         shifts *= len(axes)
     if len(shifts) != len(axes):
         raise ValueError(f"shift {shift} and axis {axis} differ in length")
-    result = x
-    for distance, position in zip(shifts, axes, strict=True):
-        if x.size and (cut := -distance % x.shape[position]):
-            ends = (slice(cut, None), slice(cut))
-            result = concat([result[along(position, end)] for end in ends], axis=position)
-    return primitives.copy(x) if result is x else result
+    turns = [distance % (x.shape[at] or 1) for distance, at in zip(shifts, axes, strict=True)]
+    return Roll(axes)(x, turns)

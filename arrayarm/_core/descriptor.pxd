@@ -31,6 +31,7 @@ cdef class Expression:
     cdef Ring place           # and among all pending work
     cdef int steps, inputs, constants, cost  # no fewer than its program would have
     cdef int runs             # how often it has run inside other programs
+    cdef int pieces, axis     # unless `pieces` is 0, it joins its operands along that axis
 
     cdef void attach(self, Storage storage) noexcept
     cdef void detach(self) noexcept
@@ -80,7 +81,7 @@ cdef class Backend:
     cdef int allocate(self, Storage storage) except -1
     cdef int read(self, Descriptor x, aa_element *element) except -1
     cdef bint apply(
-        self, aa_instruction step, int64_t count, char **operands, int repeated, char *output
+        self, aa_instruction step, int64_t count, char **operands, const int64_t *strides
     ) except -1
     cdef bint evaluate(self, Program *program, Descriptor target) except -1
     cdef bint reduce(self, Program *program, object method, Descriptor target) except -1

@@ -71,9 +71,9 @@ cdef class Backend:
         return 0
 
     cdef bint apply(
-        self, aa_instruction step, int64_t count, char **operands, int repeated, char *output
+        self, aa_instruction step, int64_t count, char **operands, const int64_t *strides
     ) except -1:
-        """Run one step over adjacent elements in host memory, unless it needs a program."""
+        """Run one step along a line of elements in host memory, unless it needs a program."""
         return False
 
     cdef bint evaluate(self, Program *program, Descriptor target) except -1:

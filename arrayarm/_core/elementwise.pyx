@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from .descriptor cimport (
@@ -21,6 +22,7 @@ from .host cimport code_of, to_element
 from .loops cimport is_row_major, lay_out, set_strides, start_loops
 from .native cimport (
     AA_COMPLEX128,
+    AA_LINE_OUTPUT,
     AA_MAX_DIMENSIONS,
     AA_OP_CAST,
     AA_OP_POW,
@@ -29,13 +31,43 @@ from .native cimport (
     Operation,
     aa_arities,
     aa_element,
+    aa_instruction,
     aa_loop,
     aa_sizes,
     operand_dtype_of,
+    start_cast,
 )
 from .views cimport broadcast_with, broadcasts_to, restrided
 
 from .operations import STEP_CODES
+
+
+cdef int64_t[AA_LINE_OUTPUT + 1] SINGLE_STRIDES = [0, 0, 0, 1]
+
+
+cdef bint cast_element(Descriptor x, int dtype, aa_element *element) except -1:
+    cdef aa_instruction step
+    cdef char *operands[AA_LINE_OUTPUT + 1]
+    step.operation, step.dtype, step.operand_dtype = AA_OP_CAST, dtype, x.code
+    operands[0], operands[AA_LINE_OUTPUT] = address(x), element.bytes
+    return x._backend.apply(step, 1, operands, SINGLE_STRIDES)
+
+
+cdef inline Descriptor apply_to_constants(Backend backend, const Operation *operation):
+    """The 0-d result on the cpu, or None if it needs a program."""
+    cdef aa_instruction step
+    cdef char *operands[AA_LINE_OUTPUT + 1]
+    cdef int k
+    for k in range(operation.arity):
+        if operation.operands[k].array or (
+            operation.operands[k].dtype != operand_dtype_of(operation, k)
+        ):
+            return None
+        operands[k] = <char *>&operation.operands[k].value
+    cdef Descriptor result = blank(backend, operation.dtype, 0)
+    step.operation, step.dtype = operation.code, operation.dtype
+    step.operand_dtype, operands[AA_LINE_OUTPUT] = operation.operand_dtype, result.value.bytes
+    return result if backend.apply(step, 1, operands, SINGLE_STRIDES) else None
 
 
 cdef inline bint read_operand(PyObject *value, int dtype, Operand *operand) except -1:
@@ -48,7 +80,9 @@ cdef inline bint read_operand(PyObject *value, int dtype, Operand *operand) exce
     if x.count == 1 and x._backend.is_host:
         make_ready(x)
         operand.dtype = x.code
-        if aa_sizes[x.code] == 8:
+        if x.code != dtype and cast_element(x, dtype, &operand.value):
+            operand.dtype = dtype
+        elif aa_sizes[x.code] == 8:
             memcpy(&operand.value, address(x), 8)
         else:
             memcpy(&operand.value, address(x), aa_sizes[x.code])
@@ -138,6 +172,8 @@ cdef class Elementwise(Primitive):
                     return None
         if not self.prepare(operands, count, &operation):
             return None
+        if not rank and (result := apply_to_constants(self.backend, &operation)) is not None:
+            return result
         return produce(&operation, describe(self.backend, self.dtype, rank, lengths))
 
 
@@ -189,11 +225,6 @@ cdef void take_place(Descriptor x, Descriptor result) noexcept:
     set_storage(x, result.storage)
     x.offset = 0
     memcpy(x.strides, result.strides, x.rank * sizeof(Py_ssize_t))
-
-
-cdef inline void start_cast(Operation *operation, int dtype) noexcept:
-    operation.code, operation.arity = AA_OP_CAST, 1
-    operation.operand_dtype = operation.dtype = dtype
 
 
 cdef Descriptor convert(Descriptor x, int dtype):

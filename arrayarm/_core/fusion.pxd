@@ -5,6 +5,8 @@ from .native cimport Operation, aa_element
 
 cdef list logs
 
+cdef bint is_enabled() except -1
+cdef Descriptor dense_like(Descriptor layout)
 cdef int provide(Descriptor x) except -1
 cdef int limit_orphans(Py_ssize_t wanted) except -1
 cdef int compute(Storage storage) except -1

@@ -5,6 +5,7 @@ docs/architecture.md gives the rules. Arguments have been checked by the time th
 
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XINCREF
+from libc.stdint cimport int64_t
 
 from . cimport descriptor
 from .descriptor cimport (
@@ -27,21 +28,26 @@ from .descriptor cimport (
     set_storage,
 )
 from .host cimport is_shared
-from .loops cimport is_row_major, overlaps, same_layout, set_strides
+from .loops cimport is_line, may_share, overlaps, same_layout, set_strides
 from .native cimport (
+    AA_LINE_OUTPUT,
     AA_MAX_CONSTANTS,
     AA_MAX_INPUTS,
     AA_OP_CAST,
     AA_OP_INPUT,
     AA_OUTPUT,
+    MAX_PIECES,
     Operation,
+    Piece,
     Program,
     Ring,
     aa_costs,
     aa_element,
     aa_instruction,
     operand_dtype_of,
+    start_cast,
 )
+from .pieces cimport cut_into_pieces
 from .program cimport (
     MAX_STEPS,
     TO_MEASURE,
@@ -153,35 +159,52 @@ cdef Descriptor dense_like(Descriptor layout):
 
 
 cdef inline bint apply_directly(const Operation *operation, Descriptor target) except -1:
-    """Run without a program if all operands are single elements, or lie as the target does."""
-    cdef char *operands[3]
-    cdef int k, repeated = 0
+    """Run without a program if the target is a line, and each operand another or one element."""
+    cdef char *operands[AA_LINE_OUTPUT + 1]
+    cdef int64_t strides[AA_LINE_OUTPUT + 1]
+    cdef int k, dtype
     cdef aa_instruction step
-    if not target._backend.is_host or operation.dtype != target.code or not is_row_major(target):
+    if not target._backend.is_host or operation.dtype != target.code:
         return False
+    if not is_line(target, &strides[AA_LINE_OUTPUT]):
+        return False
+    operands[AA_LINE_OUTPUT] = address(target)
     step.operation, step.dtype = operation.code, operation.dtype
     step.operand_dtype = operation.operand_dtype
-    cdef int dtype
     for k in range(operation.arity):
         if operation.operands[k].array == NULL:
             operands[k], dtype = <char *>&operation.operands[k].value, operation.operands[k].dtype
-            repeated |= 1 << k
+            strides[k] = 0
         else:
             x = <Descriptor>operation.operands[k].array
-            if x.count != target.count or is_pending(x) or not is_row_major(x):
+            if x.count != target.count or is_pending(x) or not is_line(x, &strides[k]):
                 return False
             operands[k], dtype = address(x), x.code
-            if overlaps(x, target) and not same_layout(x, target):
+            if may_share(x, target) and not same_layout(x, target) and overlaps(x, target):
                 return False
         if operation.code == AA_OP_CAST:
             step.operand_dtype = dtype
         elif dtype != operand_dtype_of(operation, k):
             return False
-    return target._backend.apply(step, target.count, operands, repeated, address(target))
+    return target._backend.apply(step, target.count, operands, strides)
+
+
+cdef bint run_in_pieces(Program *program, Descriptor target) except -1:
+    cdef Piece pieces[MAX_PIECES]
+    cdef list sources = []
+    program.pieces, program.sources = pieces, <PyObject *>sources
+    blocker = cut_into_pieces(program, target, sources)
+    if blocker is None:
+        return target._backend.evaluate(program, target)
+    compute(blocker)
+    return False
 
 
 cdef bint run(Program *program, Descriptor target) except -1:
+    """False, with nothing done, if it must be gathered again."""
     set_strides(program.code.loops, target.rank, AA_OUTPUT, target)
+    if program.has_joins:
+        return run_in_pieces(program, target)
     return target._backend.evaluate(program, target)
 
 
@@ -255,10 +278,17 @@ cdef Storage try_to_compute(Storage storage):
         return None
     # Into memory of its own, which is dropped if another thread or a signal handler gets in first.
     cdef Descriptor result = dense_like(expression.layout)
+    cdef Descriptor join = None
+    cdef Operation operation = expression.operation
+    if expression.pieces:  # a copy of itself, which reads its parts
+        join = dense_like(result)
+        set_storage(join, storage)
+        start_cast(&operation, join.code)
+        operation.operands[0].array = <PyObject *>join
     start_program(&program, result)
     program.product, program.is_deferred = <PyObject *>storage, True
     try:
-        blocker = gather(&program, &expression.operation, result, result.code, TO_STORE)
+        blocker = gather(&program, &operation, result, result.code, TO_STORE)
         if blocker is not None:
             return blocker
         give_memory(result)
@@ -412,8 +442,7 @@ cdef int defer(const Operation *operation, Descriptor result) except -1:
 cdef int copy_into(Descriptor target, Descriptor source) except -1:
     """Copy, broadcasting and casting, into fresh memory or an array that is ready to change."""
     cdef Operation operation
-    operation.code, operation.arity = AA_OP_CAST, 1
-    operation.operand_dtype = operation.dtype = target.code
+    start_cast(&operation, target.code)
     operation.operands[0].array = <PyObject *>source
     return execute(&operation, target)
 

@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from .descriptor cimport Descriptor
 from .native cimport aa_loop, aa_program
 
@@ -40,3 +42,23 @@ cdef inline bint is_dense_from(Descriptor x, int first_axis) noexcept:
 
 cdef inline bint is_row_major(Descriptor x) noexcept:
     return is_dense_from(x, 0) or x.count == 0
+
+
+cdef inline bint is_line(Descriptor x, int64_t *stride) noexcept:
+    """Whether one stride leads through the elements, in row-major order. There are some."""
+    cdef int axis
+    stride[0] = 1
+    for axis in range(x.rank):
+        if x.lengths[axis] == x.count > 1:
+            stride[0] = x.strides[axis]
+            return True
+    return is_dense_from(x, 0)
+
+
+cdef inline bint may_share(Descriptor a, Descriptor b) noexcept:
+    """False if the two are plainly in separate memory."""
+    if a.storage is b.storage:
+        return True
+    return a.storage is not None and b.storage is not None and (
+        a.storage.owner is not None or b.storage.owner is not None
+    )

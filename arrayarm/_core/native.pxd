@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 cdef extern from "program.h":
     enum:
         AA_MAX_DIMENSIONS, AA_MAX_STEPS, AA_MAX_INPUTS, AA_MAX_CONSTANTS
-        AA_OUTPUT, AA_POSITION, AA_OPERANDS
+        AA_OUTPUT, AA_POSITION, AA_OPERANDS, AA_LINE_OUTPUT
         AA_DTYPES, AA_BOOL, AA_INT64, AA_UINT64, AA_FLOAT32, AA_FLOAT64, AA_COMPLEX64, AA_COMPLEX128
         AA_OPERATIONS, AA_OP_INPUT, AA_OP_CONSTANT, AA_OP_CAST, AA_OP_WHERE, AA_OP_POW, AA_OP_SQUARE
         AA_OP_POSITION
@@ -61,6 +61,18 @@ cdef struct Operation:
     Operand operands[3]
 
 
+cdef enum:
+    PIECE_AXES = 4
+    MAX_PIECES = 32
+
+
+# A box of a program's elements, within which each input lies in one block of memory.
+cdef struct Piece:
+    aa_loop loops[PIECE_AXES]
+    PyObject *storages[AA_MAX_INPUTS]
+    Py_ssize_t offsets[AA_OPERANDS]  # the output's is from its first element
+
+
 # A program with its inputs. It has one loop for each axis until a backend arranges them.
 cdef struct Program:
     aa_program code
@@ -70,6 +82,10 @@ cdef struct Program:
     bint is_deferred  # it does the work of earlier calls, so needs its inputs as they were
     bint in_place     # its target is one of its inputs
     PyObject *product  # the pending storage that it computes, or NULL
+    bint has_joins     # some inputs are pending joins, so it runs in pieces
+    int piece_count
+    Piece *pieces
+    PyObject *sources  # a list of the storages that only pieces read, or NULL
     Program *next_running
 
 
@@ -101,3 +117,8 @@ cdef inline int operand_dtype_of(const Operation *operation, int position) noexc
     if position == 0 and aa_is_draw(operation.code):
         return operation.dtype
     return AA_BOOL if operation.code == AA_OP_WHERE and position == 0 else operation.operand_dtype
+
+
+cdef inline void start_cast(Operation *operation, int dtype) noexcept:
+    operation.code, operation.arity = AA_OP_CAST, 1
+    operation.operand_dtype = operation.dtype = dtype

@@ -28,6 +28,7 @@ from .native cimport (
     AA_OP_CONSTANT,
     AA_OP_INPUT,
     AA_OP_POSITION,
+    PIECE_AXES,
     Operand,
     Operation,
     Program,
@@ -77,8 +78,9 @@ cdef struct Gathering:
 cdef void start_program(Program *program, Descriptor shape) noexcept:
     program.code.step_count = program.code.input_count = program.code.constant_count = 0
     program.code.loop_count = shape.rank
-    program.is_deferred = program.in_place = False
-    program.product = NULL
+    program.is_deferred = program.in_place = program.has_joins = False
+    program.product = program.sources = NULL
+    program.piece_count = 0
     start_loops(program.code.loops, shape)
 
 
@@ -209,7 +211,7 @@ cdef bint should_inline(
     cdef Expression expression = storage.expression
     cdef const aa_program *code = &g.program.code
     cdef int axis
-    if dtype != expression.operation.dtype:  # the parts of a complex result
+    if dtype != expression.operation.dtype or expression.pieces:  # complex parts, or a join
         return False
     if is_plain_copy(storage):
         return True
@@ -231,6 +233,16 @@ cdef bint should_inline(
     return not is_seen and not is_held(storage) and has_one_reader(storage)
 
 
+cdef bint may_read_join(Gathering *g, Storage storage, int dtype) noexcept:
+    """Whether this is a join that the program can read part by part."""
+    cdef Expression join = storage.expression
+    if not join.pieces or dtype != join.operation.dtype or g.purpose == TO_REDUCE:
+        return False
+    return g.program.code.loop_count <= PIECE_AXES and (
+        join.runs < MAX_RUNS or g.program.product == <PyObject *>storage
+    )
+
+
 cdef inline int overflow(Gathering *g) noexcept:
     g.blocker = g.largest
     return BLOCKED
@@ -250,10 +262,12 @@ cdef int include_array(
                 return g.visits[i].step
             is_seen = True
 
-    if storage.expression is None:
+    if storage.expression is None or may_read_join(g, storage, x.code):
         i = code.input_count
         if i == AA_MAX_INPUTS or code.step_count == MAX_STEPS:
             return overflow(g)
+        if storage.expression is not None:
+            g.program.has_joins = g.program.is_deferred = True
         code.input_count += 1
         hold_input(g.program, i, storage, x.code)
         g.program.offsets[i] = at.offset
@@ -394,6 +408,10 @@ cdef bint is_in_use(PyObject *storage, bint as_input) noexcept:
         for k in range(program.code.input_count if as_input and program.is_deferred else 0):
             if program.storages[k] == storage:
                 return True
+        if as_input and program.sources:
+            for source in <list>program.sources:
+                if <PyObject *>source == storage:
+                    return True
         program = program.next_running
     return False
 

@@ -21,6 +21,8 @@ from .host cimport borrow, host_code, host_view
 
 from time import perf_counter
 
+import numpy
+
 from . import events
 from .array import Loan
 
@@ -40,6 +42,9 @@ cdef enum:
     MAX_DEPTH = 66
 
 cdef list logs = events.logs
+cdef frozenset PLAIN_TYPES = frozenset(
+    (numpy.ndarray, bool, int, float, complex, *numpy.sctypeDict.values())
+)
 
 
 cdef int survey(object value, Py_ssize_t large, int depth) except -1:
@@ -244,6 +249,46 @@ cdef class Method(Routine):
         return self if instance is None else PyMethod_New(self, instance)
 
 
+@cython.final
+@cython.no_gc_clear
+cdef class UfuncProtocol:
+    """`__array_ufunc__`, through which NumPy's scalars reach an array on their right.
+
+    A plain call of a ufunc in `routines` goes straight there, and any other to `in_python`.
+    """
+
+    cdef vectorcallfunc vectorcall
+    cdef object in_python
+    cdef readonly dict routines
+
+    def __cinit__(self, in_python):
+        self.vectorcall = <vectorcallfunc><void *>call_ufunc
+        self.in_python, self.routines = in_python, {}
+
+    def __get__(self, instance, _owner):
+        return self if instance is None else PyMethod_New(self, instance)
+
+
+cdef object call_ufunc(PyObject *callable, PyObject **args, size_t flags, PyObject *names):
+    """The arguments are the array, the ufunc, the name of its method, and then the inputs."""
+    protocol = <UfuncProtocol>callable
+    cdef Py_ssize_t i, count = PyVectorcall_NARGS(flags)
+    cdef bint is_plain = count > 3 and not names and <object>args[2] == "__call__"
+    for i in range(3, count if is_plain else 0):
+        value = <object>args[i]
+        is_plain &= is_array(args[i]) or type(value) in PLAIN_TYPES
+    routine = protocol.routines.get(<object>args[1]) if is_plain else None
+    if routine is None:
+        return PyObject_Vectorcall(protocol.in_python, args, flags, names)
+    return call(<PyObject *>routine, args + 3, count - 3, NULL)
+
+
+cdef UfuncProtocol protocol_sample = UfuncProtocol(None)
+enable_vectorcall(
+    <PyTypeObject *>UfuncProtocol,
+    <char *>&protocol_sample.vectorcall - <char *><PyObject *>protocol_sample,
+    True,
+)
 cdef Routine sample = Routine.__new__(Routine)
 cdef Py_ssize_t offset = <char *>&sample.vectorcall - <char *><PyObject *>sample
 enable_vectorcall(<PyTypeObject *>Routine, offset, False)

@@ -28,6 +28,3 @@ class Index(Primitive):
 
 class Component(Primitive):
     def __init__(self, imaginary: bool) -> None: ...
-
-class Join(Primitive):
-    def __init__(self, axis: int | None, is_new: bool) -> None: ...

@@ -1,4 +1,4 @@
-"""The primitives that make arrays, take views of them and join them."""
+"""The primitives that make arrays and take views of them."""
 
 cimport cython
 from cpython.object cimport PyObject
@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from .descriptor cimport Backend, Descriptor, address, describe, is_array, is_pending, nbytes_of
 from .dispatch cimport Primitive
 from .elementwise cimport fill
-from .fusion cimport copy_as, copy_into, limit_orphans, provide
+from .fusion cimport copy_as, limit_orphans, provide
 from .host cimport borrow, code_of, to_element, to_number
 from .native cimport (
     AA_BOOL,
@@ -17,11 +17,10 @@ from .native cimport (
     AA_MAX_DIMENSIONS,
     aa_element,
     aa_sizes,
-    add_overflows,
     multiply_overflows,
 )
 from .view cimport view_over
-from .views cimport component, index, permute, read_shape, reshaped, restrided
+from .views cimport component, index, permute, read_shape, reshaped
 
 import numpy
 
@@ -266,74 +265,3 @@ cdef class Component(Primitive):
 
     cdef object run(self, PyObject **operands, Py_ssize_t count):
         return component(<Descriptor>operands[0], self.imaginary)
-
-
-cdef bint are_alike(Descriptor a, Descriptor b, int skipped) noexcept:
-    cdef int axis
-    if a.rank != b.rank:
-        return False
-    for axis in range(a.rank):
-        if axis != skipped and a.lengths[axis] != b.lengths[axis]:
-            return False
-    return True
-
-
-@cython.final
-cdef class Join(Primitive):
-    """A sequence of arrays of one dtype and device, joined along an axis, which may be new.
-
-    Without an axis they are flattened first.
-    """
-
-    cdef bint is_flat, is_new
-    cdef Py_ssize_t axis
-
-    def __init__(self, axis, bint is_new):
-        self.is_flat, self.is_new, self.axis = axis is None, is_new, axis or 0
-
-    cdef object run(self, PyObject **operands, Py_ssize_t count):
-        if not is_sequence(operands[0]) or not Py_SIZE(operands[0]):
-            return None
-        cdef tuple parts = tuple(<object>operands[0])
-        if not is_array(<PyObject *>parts[0]):
-            return None
-        cdef Descriptor x, first = <Descriptor>parts[0]
-        cdef int i, rank = 1 if self.is_flat else first.rank + self.is_new
-        cdef Py_ssize_t axis = self.axis + rank if self.axis < 0 else self.axis, total = 0
-        cdef Py_ssize_t lengths[AA_MAX_DIMENSIONS]
-        if not 0 <= axis < rank <= AA_MAX_DIMENSIONS:
-            return None
-        for part in parts:
-            if not is_array(<PyObject *>part):
-                return None
-            x = <Descriptor>part
-            if x.code != first.code or x._backend is not first._backend:
-                return None
-            if not self.is_flat and not are_alike(x, first, -1 if self.is_new else axis):
-                return None
-            if add_overflows(total, self.extent(x, axis), &total):
-                return None
-        for i in range(rank):
-            lengths[i] = total if i == axis else first.lengths[i - (self.is_new and i > axis)]
-        cdef Descriptor result = describe(first._backend, first.code, rank, lengths)
-        provide(result)
-        total = 0
-        for part in parts if result.count else ():
-            copy_into(self.piece(result, <Descriptor>part, axis, total), <Descriptor>part)
-            total += self.extent(<Descriptor>part, axis)
-        return result
-
-    cdef inline Py_ssize_t extent(self, Descriptor x, int axis) noexcept:
-        return x.count if self.is_flat else 1 if self.is_new else x.lengths[axis]
-
-    cdef Descriptor piece(self, Descriptor result, Descriptor x, int axis, Py_ssize_t start):
-        """The view of the result that `x` goes to."""
-        cdef Py_ssize_t strides[AA_MAX_DIMENSIONS]
-        cdef Py_ssize_t stride = 1
-        cdef int i
-        for i in range(x.rank - 1, -1, -1):
-            strides[i] = stride if self.is_flat else result.strides[i + (self.is_new and i >= axis)]
-            stride *= x.lengths[i]
-        cdef Descriptor view = restrided(result, x.rank, x.lengths, strides)
-        view.offset = start * result.strides[axis]
-        return view

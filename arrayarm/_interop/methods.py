@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .. import _pickle
+from .._core.routine import UfuncProtocol
 from . import dask, dlpack
 
 
@@ -16,6 +17,13 @@ from . import dask, dlpack
 def _protocols() -> ModuleType:
     """Loaded on first use, since its tables would slow the import."""
     return import_module(f"{__package__}.protocols")
+
+
+@UfuncProtocol
+def _ufunc_protocol(_: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    if vars(np).get(ufunc.__name__) is ufunc:  # a program may make any number of others
+        _ufunc_protocol.routines[ufunc] = _protocols().strict_ufunc(ufunc, "__call__")
+    return _protocols().array_ufunc(ufunc, method, inputs, kwargs)
 
 
 class ProtocolMethods:
@@ -39,8 +47,7 @@ class ProtocolMethods:
     def __reduce_ex__(self: Any, protocol: SupportsIndex, /) -> tuple[Any, ...]:
         return _pickle.reduce_array(self, int(protocol))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return _protocols().array_ufunc(ufunc, method, inputs, kwargs)
+    __array_ufunc__ = _ufunc_protocol
 
     def __array_function__(
         self,

@@ -34,7 +34,7 @@ cdef extern from "api/entry_points.h" nogil:
         void (*release)(void *, size_t) noexcept nogil
         bint has_kernel(int, int) nogil
         void use_loop(int, int, void *, void *) nogil
-        void apply(aa_instruction, int64_t, char **, int, char *) nogil
+        bint apply(aa_instruction, int64_t, char **, const int64_t *) nogil
         int evaluate(const aa_program *, char **, char *, bint) nogil
         int reduce(const aa_program *, const aa_reduction *, char **, char *) nogil
         int normalize(const aa_program *, const aa_reduction *, char **, double, char *) nogil

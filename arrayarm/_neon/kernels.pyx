@@ -6,7 +6,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from cpython.pystate cimport PyThreadState
 from libc.stdint cimport int64_t, uintptr_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .._core.descriptor cimport Backend, Descriptor, Storage, address, describe
 from .._core.fusion cimport is_profiling, provide
@@ -19,11 +19,13 @@ from .._core.native cimport (
     AA_OUTPUT,
     AA_POSITION,
     Operation,
+    Piece,
     Program,
     aa_costs,
     aa_instruction,
     aa_kinds,
     aa_loop,
+    aa_program,
     aa_sizes,
 )
 from .._core.program cimport (
@@ -102,14 +104,39 @@ cdef int check(int status) except -1:
     return 0
 
 
+cdef inline char *element_at(PyObject *storage, Py_ssize_t offset, int dtype) noexcept:
+    # As integers, since the positions of a draw start from a null pointer.
+    return <char *>(<uintptr_t>(<Storage>storage).data + <uintptr_t>(offset * aa_sizes[dtype]))
+
+
+cdef int evaluate_pieces(
+    aa_entry_points *kernels, Program *program, char *output, int size
+) noexcept:
+    """Needs no lock: it only reads where computed storages are."""
+    cdef char *inputs[AA_MAX_INPUTS]
+    cdef aa_program *code = &program.code
+    cdef int i, k, status = 0, rank = code.loop_count
+    cdef Piece *piece
+    for i in range(program.piece_count):
+        piece = &program.pieces[i]
+        code.loop_count = rank
+        memcpy(code.loops, piece.loops, rank * sizeof(aa_loop))
+        arrange_for_output(code)
+        for k in range(code.input_count):
+            inputs[k] = element_at(piece.storages[k], piece.offsets[k], code.input_dtypes[k])
+        status |= kernels.evaluate(
+            code, inputs, output + piece.offsets[AA_OUTPUT] * size, program.in_place
+        )
+    return status
+
+
 cdef int64_t locate_inputs(const Program *program, char **inputs) noexcept:
     """Returns how many elements the program has."""
-    cdef int64_t shift, count = 1
+    cdef int64_t count = 1
     cdef int k
     for k in range(program.code.input_count):
-        shift = program.offsets[k] * aa_sizes[program.code.input_dtypes[k]]
-        # As integers, since the positions of a draw start from a null pointer.
-        inputs[k] = <char *>(<uintptr_t>(<Storage>program.storages[k]).data + <uintptr_t>shift)
+        dtype = program.code.input_dtypes[k]
+        inputs[k] = element_at(program.storages[k], program.offsets[k], dtype)
     for k in range(program.code.loop_count):
         count *= program.code.loops[k].length
     return count
@@ -225,15 +252,15 @@ cdef class Kernels(Backend):
         return 0
 
     cdef bint apply(
-        self, aa_instruction step, int64_t count, char **operands, int repeated, char *output
+        self, aa_instruction step, int64_t count, char **operands, const int64_t *strides
     ) except -1:
         cdef int64_t work = count * (aa_costs[step.operation] + 2)
         if work >= self.direct_below or not self.library or is_profiling():
             return False
         cdef PyThreadState *state = unlock(count)
-        self.library.apply(step, count, operands, repeated, output)
+        cdef bint is_done = self.library.apply(step, count, operands, strides)
         relock(state)
-        return True
+        return is_done
 
     cdef bint evaluate(self, Program *program, Descriptor target) except -1:
         cdef char *inputs[AA_MAX_INPUTS]
@@ -242,11 +269,17 @@ cdef class Kernels(Backend):
         cdef double start = start_clock()
         if is_stale(program):
             return False
-        arrange_for_output(&program.code)
-        locate_inputs(program, inputs)
+        cdef int status
         start_running(program)
-        cdef PyThreadState *state = unlock(target.count)
-        cdef int status = self.library.evaluate(&program.code, inputs, output, program.in_place)
+        cdef PyThreadState *state
+        if program.piece_count:
+            state = unlock(target.count)
+            status = evaluate_pieces(self.library, program, output, aa_sizes[target.code])
+        else:
+            arrange_for_output(&program.code)
+            locate_inputs(program, inputs)
+            state = unlock(target.count)
+            status = self.library.evaluate(&program.code, inputs, output, program.in_place)
         relock(state)
         stop_running(program)
         check(status)

@@ -11,7 +11,7 @@ from .._api import arguments, creation, manipulation, searching, sorting
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.structure import Join
+from .._core.joining import Join, Roll
 from . import shapes
 from .operands import (
     Axis,
@@ -125,9 +125,10 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
 
 
 @everywhere(np.roll)
+@remembered(2, sequences_to=Roll)
 def roll(a: Any, shift: Any, axis: Axis = None) -> Array:
     shifts = integers(shift)
-    if axis is not None and len(axis := integers(axis)) == 1:
+    if axis is not None and len(axis := integers(axis)) == 1 and len(shifts) != 1:
         shifts = (sum(shifts),)
     return manipulation.roll(operand(a), shifts, axis=axis)
 

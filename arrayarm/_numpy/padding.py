@@ -7,9 +7,9 @@ import numpy as np
 
 from .._api import arguments, creation, elementwise, manipulation, searching
 from .._core.array import Array
-from . import quantiles, ranges, reductions
+from . import margins, quantiles, ranges, reductions
 from .operands import at, cast, on_host, operand, pointing
-from .registry import off_cpu, require
+from .registry import everywhere, require
 
 _COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
 _STATISTICS: dict[str, Callable[..., Array]] = {
@@ -29,7 +29,7 @@ _OPTIONS = {
 }
 
 
-@off_cpu(np.pad)
+@everywhere(np.pad, cpu_from=1 << 14)
 def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array:
     x = operand(array)
     require(not callable(mode), "a function as the mode")
@@ -51,13 +51,21 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Ar
     name = _OPTIONS[mode] or ""
     options = _pairs(name, kwargs.get(name, None if mode in _STATISTICS else 0), x.ndim)
     if mode in ("constant", "empty"):
-        return _pad_with_constants(x, widths.tolist(), options.astype(x.dtype).tolist())
+        return margins.pad(x, widths.tolist(), "constant", options.astype(x.dtype).tolist())
+    is_odd = kwargs.get("reflect_type") == "odd"
+    if (
+        mode in _COPYING_MODES
+        and x.size
+        and not is_odd
+        and margins.are_views(x, widths.tolist(), mode)
+    ):
+        return margins.pad(x, widths.tolist(), mode, options.tolist())
     for axis, (before, after) in enumerate(widths.tolist()):
         if not before and not after:
             continue
         if x.shape[axis] == 0:
             raise ValueError(f"axis {axis} is empty, so only mode 'constant' can pad it")
-        if kwargs.get("reflect_type") == "odd":
+        if is_odd:
             x = _reflect_through_ends(x, axis, before, after, mode == "symmetric")
         elif mode in _COPYING_MODES:
             positions = creation.arange(-before, x.shape[axis] + after, device=x.device)
@@ -77,19 +85,6 @@ def _pairs(name: str, value: Any, ndim: int) -> np.ndarray[Any, Any]:
         raise ValueError(
             f"{name} must be a number, a (before, after) pair or {ndim} such pairs, not {value!r}"
         ) from None
-
-
-def _pad_with_constants(x: Array, widths: list[list[int]], values: list[list[Any]]) -> Array:
-    inside = tuple(
-        slice(before, before + length) for (before, _), length in zip(widths, x.shape, strict=True)
-    )
-    shape = tuple(span.stop + after for span, (_, after) in zip(inside, widths, strict=True))
-    padded = creation.empty(shape, dtype=x.dtype, device=x.device)
-    padded[inside] = x
-    for axis, (span, (first, last)) in enumerate(zip(inside, values, strict=True)):
-        padded[(*at(axis, slice(None, span.start)), ...)] = first
-        padded[(*at(axis, slice(span.stop, None)), ...)] = last
-    return padded
 
 
 def _fold(positions: Array, length: int, mode: str) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as _numpy
 
-from .._api.inspection import __array_namespace_info__ as __array_namespace_info__
+from .._api import inspection as _inspection
 from .._numpy.fallback import FallbackWarning as FallbackWarning
 from . import _mirror
 
@@ -22,5 +22,6 @@ from ._index_tricks import mgrid as mgrid  # type: ignore[assignment]
 from ._index_tricks import ogrid as ogrid  # type: ignore[assignment]
 from ._index_tricks import r_ as r_  # type: ignore[assignment]
 
+globals()["__array_namespace_info__"] = _inspection.__array_namespace_info__
 _mirror.reflect(_numpy, globals())
 _mirror.install()

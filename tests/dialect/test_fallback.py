@@ -35,16 +35,16 @@ def test_a_device_warns_once_and_records_each_call(opencl):
 
 @pytest.mark.filterwarnings("ignore::arrayarm.numpy.FallbackWarning")
 def test_what_numpy_writes_to_a_copy_reaches_the_device(opencl):
-    x, out = np.ones(2, np.float32, device=opencl), np.zeros(4, np.float32, device=opencl)
-    window = out[::2]
-    assert np.spacing(x, out=window) is window
-    assert out.tolist() == [2**-23, 0, 2**-23, 0]
+    out = np.zeros(4, np.float32, device=opencl)
+    window = out[:2]
+    assert np.random.default_rng(1).random(dtype=np.float32, out=window) is window
+    assert out.tolist() == [*numpy.random.default_rng(1).random(2, numpy.float32), 0, 0]
 
 
 def test_real_numpy_never_copies_from_a_device(opencl):
     x = xp.arange(4.0, device=opencl)
     with xp.profile() as profile:
-        for function in (numpy.emath.sqrt, numpy.spacing, numpy.asarray):
+        for function in (numpy.emath.sqrt, numpy.array_repr, numpy.asarray):
             with pytest.raises(TypeError, match="to_device"):
                 function(x)
         results = [numpy.roll(x, 1), numpy.diff(x), numpy.fft.rfft(x)]

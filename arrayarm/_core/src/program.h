@@ -15,6 +15,7 @@ enum {
     AA_OUTPUT = AA_MAX_INPUTS,
     AA_POSITION, /* what an arg-reduction counts */
     AA_OPERANDS,
+    AA_LINE_OUTPUT = 3, /* in a single operation, it follows the places for inputs */
 };
 
 /* One element of any dtype. An integer fills 64 bits, of which a narrower dtype reads the low. */

@@ -14,6 +14,7 @@ common_sources = [tables_header] + files(
   'scan.c',
   'scratch.c',
   'select.c',
+  'shares.c',
 )
 isa_sources = [tables_header] # built once for each instruction set
 

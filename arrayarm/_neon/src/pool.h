@@ -14,6 +14,10 @@ int aa_pool_width(void);
 void aa_parallel_for(int64_t items, int max_workers,
                      void (*task)(void *context, int64_t item, int worker), void *context);
 
+/* The same for items that wait for none, where each worker starts on a run of its own. */
+void aa_parallel_shares(int64_t items, int max_workers,
+                        void (*task)(void *context, int64_t item, int worker), void *context);
+
 /* This thread's working memory, aligned to 64 bytes, or NULL if there is not enough. There is one
  * buffer a thread: its next call, also from a task that it runs, may move or overwrite it. */
 void *aa_scratch(size_t bytes);

@@ -44,10 +44,11 @@ struct aa_entry_points {
     /* Makes every later step of this operation and dtype call `loop`. */
     void (*use_loop)(int operation, int dtype, aa_inner_loop *loop, void *data);
 
-    /* One step over adjacent elements, on the caller. Operand k is a single element if bit k of
-     * `repeated` is set. The output may be an operand, but overlaps none in another way. */
-    void (*apply)(struct aa_instruction step, int64_t count, char *const *operands, int repeated,
-                  char *output);
+    /* One step along a line, on the caller. Strides count elements, and the output is operand
+     * AA_LINE_OUTPUT. It may be an input too, but overlaps none in another way. False, with nothing
+     * done, if the step needs a program at these strides. */
+    bool (*apply)(struct aa_instruction step, int64_t count, char *const *operands,
+                  const int64_t *strides);
     /* `in_place` says that the output is also an input. */
     int (*evaluate)(const struct aa_program *, char *const *inputs, char *output, bool in_place);
     int (*reduce)(const struct aa_program *, const struct aa_reduction *, char *const *inputs,

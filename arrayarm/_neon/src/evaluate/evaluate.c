@@ -68,7 +68,7 @@ static int run(const struct aa_program *code, char *const *inputs, char *output,
         .buffers = aa_scratch((size_t)workers * plan.buffer_bytes),
     };
     if (!job.buffers) return -1;
-    aa_parallel_for(items, workers, evaluate_item, &job);
+    aa_parallel_shares(items, workers, evaluate_item, &job);
     return 0;
 }
 
@@ -95,27 +95,26 @@ static bool copy_unplanned(const struct aa_program *code, int input, int size, c
     return true;
 }
 
-/* Nor does one operation on adjacent elements, where it is too small to share among threads. */
+/* Nor does one operation along a line, where it is too small to share among threads. */
 static bool apply_unplanned(const struct aa_program *code, char *const *inputs, char *output) {
     struct aa_instruction last = code->steps[code->step_count - 1];
     const struct aa_loop *loop = &code->loops[0];
-    if (code->loop_count != 1 || loop->strides[AA_OUTPUT] != 1) return false;
+    if (code->loop_count != 1) return false;
     if (loop->length >= 2 * aa_thresholds.work_per_thread / (aa_step_cost(last) + 2)) return false;
-    char *operands[3];
-    int repeated = 0;
+    char *operands[] = {[AA_LINE_OUTPUT] = output};
+    int64_t strides[] = {[AA_LINE_OUTPUT] = loop->strides[AA_OUTPUT]};
     for (int k = 0; k < aa_arities[last.operation]; k++) {
         struct aa_instruction operand = code->steps[last.args[k]];
         if (operand.operation == AA_OP_CONSTANT) {
             operands[k] = (char *)code->constants[operand.args[0]].bytes;
-            repeated |= 1 << k;
-        } else if (operand.operation == AA_OP_INPUT && loop->strides[operand.args[0]] == 1) {
+        } else if (operand.operation == AA_OP_INPUT) {
             operands[k] = inputs[operand.args[0]];
+            strides[k] = loop->strides[operand.args[0]];
         } else {
             return false;
         }
     }
-    aa_apply(last, loop->length, operands, repeated, output);
-    return true;
+    return aa_apply(last, loop->length, operands, strides);
 }
 
 static int fill(const struct aa_program *code, struct aa_instruction constant, char *output) {
@@ -145,6 +144,7 @@ int aa_evaluate(const struct aa_program *code, char *const *inputs, char *output
     bool is_done = last.operation == AA_OP_INPUT
                        ? copy_unplanned(code, last.args[0], size_of(last.dtype),
                                         inputs[last.args[0]], output)
-                       : apply_unplanned(code, inputs, output);
+                       : aa_evaluate_rows(code, inputs, output, in_place) ||
+                             apply_unplanned(code, inputs, output);
     return is_done ? 0 : run(code, inputs, output, in_place);
 }

@@ -1,6 +1,4 @@
 /* Plans how a program runs into an array. */
-#include "api/runtime.h"
-#include "isa.h"
 #include "pool.h"
 #include "tiling.h"
 
@@ -54,11 +52,8 @@ void aa_plan_evaluation(struct aa_plan *plan, const struct aa_program *program, 
     for (int i = 0; i < program->loop_count; i++)
         bytes *= aa_add_axis(plan, program, &program->loops[i], size)->length;
     struct axes tile = taken_axes(choose_tile(plan, program));
-    aa_place_steps(plan, tile, tile_elements(tile), false);
+    aa_place_steps(plan, program, tile, tile_elements(tile), false);
     aa_finish_plan(plan, tile, 1);
     plan->direct_output = aa_is_dense(tile, AA_OUTPUT, size);
-    /* Only x86 processors must be told to write around the caches. */
-    bool can_stream = aa_selected_isa == AA_AVX2 || aa_selected_isa == AA_AVX512;
-    plan->streams_output =
-        can_stream && plan->direct_output && !in_place && bytes >= aa_thresholds.stream_bytes;
+    plan->streams_output = plan->direct_output && aa_is_worth_streaming(bytes, in_place);
 }

@@ -83,7 +83,16 @@ typedef void draw_run_kernel(const struct draw *, int64_t first, int64_t count, 
 typedef void draw_listed_kernel(const struct draw *, const int64_t *positions, int count,
                                 char *out);
 
+typedef void formula_kernel(const struct aa_formula *, struct aa_rows *);
+
+/* As the entry point `apply`, for the operations that it has at any strides. */
+typedef bool line_kernel(struct aa_instruction step, int64_t count, char *const *operands,
+                         const int64_t *strides);
+
 struct kernels {
+    int vector_bytes;
+    formula_kernel *run_formula;
+    line_kernel *operate_on_line;
     operate_kernel *operate, *half_power;
     copy_kernel *copy;
     spread_kernel *spread;
@@ -102,6 +111,8 @@ AA_DECLARE_TABLE(struct kernels, aa_tile_kernels);
 #ifdef AA_ISA
 operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), AA_NAME(aa_cast);
 operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power);
+formula_kernel AA_NAME(aa_run_formula);
+line_kernel AA_NAME(aa_operate_on_line);
 spread_kernel AA_NAME(aa_spread);
 count_kernel AA_NAME(aa_count_true);
 copy_kernel AA_NAME(aa_copy_tile);

@@ -66,7 +66,15 @@ static void spread_over_group(const struct machine *machine, const struct aa_ste
 }
 
 void aa_machine_start(struct machine *machine, const struct program *program, char *buffers) {
-    *machine = (struct machine){.program = *program, .buffers = buffers};
+    machine->program = *program;
+    machine->buffers = buffers;
+    memset(machine->gathered_extents, 0, sizeof machine->gathered_extents);
+    if (program->plan->has_formula) {
+        aa_place_constants(&machine->row, program->plan->formula.dtype, program->constants);
+        memset(machine->row.strides, 0, sizeof machine->row.strides);
+        machine->row.count = 1;
+        machine->row.streaming = false;
+    }
     for (int i = 0; i < program->plan->step_count; i++) {
         const struct aa_step *step = &program->plan->steps[i];
         if (step->code.operation == AA_OP_CONSTANT)
@@ -114,6 +122,16 @@ static void run_steps(const struct machine *machine, char *const *values, int co
     }
 }
 
+static void run_formula(struct machine *machine, char *const *values, int count) {
+    const struct aa_plan *plan = machine->program.plan;
+    for (int i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].code.operation == AA_OP_INPUT)
+            machine->row.operands[plan->steps[i].code.args[0]] = values[i];
+    machine->row.output = values[plan->step_count - 1];
+    machine->row.length = count;
+    machine->program.kernels->run_formula(&plan->formula, &machine->row);
+}
+
 const char *aa_machine_run(struct machine *machine, const struct tile *tile, char *destination) {
     const struct aa_plan *plan = machine->program.plan;
     int last = plan->step_count - 1;
@@ -133,6 +151,10 @@ const char *aa_machine_run(struct machine *machine, const struct tile *tile, cha
     if (aa_is_leaf(&plan->steps[last])) return result;
 
     int count = elements_of(tile), rest = count % AA_GROUP, whole = count - rest;
+    if (plan->has_formula && whole) {
+        run_formula(machine, values, count);
+        return result;
+    }
     if (whole) run_steps(machine, values, whole);
     if (!rest) return result;
 

@@ -36,6 +36,7 @@ struct machine {
     /* What each input's buffer holds, so that an operand which repeats is gathered once. */
     const char *gathered[AA_OUTPUT];
     int gathered_extents[AA_TILE_AXES];
+    struct aa_rows row; /* a tile, as the plan's formula sees it */
 };
 
 void aa_machine_start(struct machine *machine, const struct program *program, char *buffers);

@@ -3,14 +3,18 @@ common_sources += files(
   'evaluate.c',
   'evaluate_plan.c',
   'fill.c',
+  'formula.c',
+  'lines.c',
   'machine.c',
   'reduce.c',
   'reduce_plan.c',
+  'rows.c',
   'scalar.c',
   'steps.c',
   'tiling.c',
 )
 isa_sources += files(
+  'arithmetic.c',
   'casts.c',
   'copy.c',
   'extremes.c',

@@ -3,7 +3,7 @@
  * A plan cuts the index space into tiles of up to four axes. The steps of the program run one
  * after another over a tile, whose values lie densely in the L1 cache. */
 #pragma once
-#include "api/entry_points.h"
+#include "formula.h"
 
 enum {
     AA_GROUP = 32, /* operations take elements in groups of this many */
@@ -45,7 +45,9 @@ struct aa_plan {
     int max_workers;
     bool direct_output;  /* the output's tiles can be written where they lie */
     bool streams_output; /* and are better written around the caches */
+    bool has_formula;    /* which then runs in place of the steps */
     int64_t tiles, tiles_per_item;
+    struct aa_formula formula;
     /* In the order of the loops over tiles, outermost first. The first has length 1. */
     struct aa_axis axes[AA_MAX_DIMENSIONS + 2];
 };

@@ -256,7 +256,7 @@ static int run(struct job job) {
     job.memory = aa_scratch(workers * job.worker_bytes + shared_bytes);
     if (!job.memory) return -1;
     if (!chunks) {
-        aa_parallel_for(items, workers, reduce_blocks, &job);
+        aa_parallel_shares(items, workers, reduce_blocks, &job);
         return 0;
     }
 
@@ -265,9 +265,9 @@ static int run(struct job job) {
     for (int64_t i = 0; i < chunks; i++)
         job.chunk_totals[i] =
             (struct totals){.planes = planes + i * totals_bytes(plan), .capacity = plan->capacity};
-    aa_parallel_for(items, workers, reduce_chunk, &job);
+    aa_parallel_shares(items, workers, reduce_chunk, &job);
     for (int64_t block = 0; block < blocks; block++) merge_chunks(&job, block);
-    if (job.parts) aa_parallel_for(items, workers, divide_chunk, &job);
+    if (job.parts) aa_parallel_shares(items, workers, divide_chunk, &job);
     return 0;
 }
 

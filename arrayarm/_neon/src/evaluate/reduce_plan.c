@@ -135,7 +135,7 @@ static void place_program(struct aa_reduce_plan *plan, const struct aa_program *
         run = sides.columns;
     }
     /* To normalise, the inputs are divided as whole tiles. */
-    aa_place_steps(&plan->plan, run, plan->in_place ? 1 : tile_elements(run), normalizing);
+    aa_place_steps(&plan->plan, program, run, plan->in_place ? 1 : tile_elements(run), normalizing);
     bool keeps_tile = normalizing || plan->row_axis >= 0;
     if (normalizing) size = aa_sizes[plan->reduction.result_dtype];
     plan->tile_bytes = keeps_tile ? round_up_to(tile_elements(tile) * size, CACHE_LINE) : 0;

@@ -9,8 +9,9 @@ void aa_use_loop(int operation, int dtype, aa_inner_loop *loop, void *data);
 void aa_run_step(const struct kernels *kernels, struct aa_instruction step, const struct call *call,
                  intptr_t count);
 
-void aa_apply(struct aa_instruction step, int64_t count, char *const *operands, int repeated,
-              char *output);
+/* lines.c */
+bool aa_apply(struct aa_instruction step, int64_t count, char *const *operands,
+              const int64_t *strides);
 
 /* scalar.c: the inner loops that are our own, or NULL. */
 aa_inner_loop *aa_own_loop(int operation, int dtype);

@@ -55,6 +55,9 @@ static const struct reducer *reducer(const struct aa_reduction *reduction) {
 static void fence(void) { vbytes_fence(); }
 
 const struct kernels AA_NAME(aa_tile_kernels) = {
+    .vector_bytes = VECTOR_BYTES,
+    .run_formula = AA_NAME(aa_run_formula),
+    .operate_on_line = AA_NAME(aa_operate_on_line),
     .operate = operate,
     .half_power = AA_NAME(aa_half_power),
     .copy = AA_NAME(aa_copy_tile),

@@ -1,6 +1,7 @@
 #include "tiling.h"
 
 #include "api/runtime.h"
+#include "isa.h"
 
 enum {
     MIN_TILE = 256,
@@ -125,11 +126,17 @@ static enum aa_access access_of(const struct aa_plan *plan, const struct aa_step
     return AA_UNIFORM;
 }
 
-void aa_place_steps(struct aa_plan *plan, struct axes run, int64_t elements, bool whole_inputs) {
+void aa_place_steps(struct aa_plan *plan, const struct aa_program *program, struct axes run,
+                    int64_t elements, bool whole_inputs) {
     struct aa_step *steps = plan->steps, *last = &steps[plan->step_count - 1];
     for (struct aa_step *step = steps; step <= last; step++)
         step->access = access_of(plan, step, run, whole_inputs);
     if (last->access == AA_UNIFORM) last->access = AA_BUFFERED;
+    unsigned repeated = 0;
+    for (struct aa_step *step = steps; step < last; step++)
+        if (step->code.operation == AA_OP_INPUT && step->access == AA_UNIFORM)
+            repeated |= 1u << step->code.args[0];
+    plan->has_formula = aa_compile_formula(&plan->formula, program, repeated);
     share_buffers(plan);
     plan->buffer_bytes = 0;
     for (int i = 0; i < plan->step_count; i++) {
@@ -155,11 +162,23 @@ void aa_finish_plan(struct aa_plan *plan, struct axes tile, int64_t together) {
     for (int i = 0; i < plan->step_count; i++)
         if (plan->steps[i].access != AA_UNIFORM) cost += aa_step_cost(plan->steps[i].code);
 
-    plan->max_workers = 1;
+    struct aa_sharing sharing = aa_share_out(size, cost);
+    plan->max_workers = sharing.workers;
     plan->tiles_per_item = plan->tiles;
-    if (size * cost < 2 * aa_thresholds.work_per_thread) return;
+    if (sharing.workers == 1) return;
+    double tiles = (double)sharing.item_elements * plan->tiles / size;
+    plan->tiles_per_item = most(tiles / together, 1) * together;
+}
+
+struct aa_sharing aa_share_out(double size, double cost) {
+    if (size * cost < 2 * aa_thresholds.work_per_thread) return (struct aa_sharing){1, size};
     double workers = size * cost / aa_thresholds.work_per_thread;
-    plan->max_workers = workers < AA_MAX_THREADS ? (int)workers : AA_MAX_THREADS;
-    double item = most(least(size / ITEMS, MAX_ITEM), aa_thresholds.min_item / cost);
-    plan->tiles_per_item = most(item * plan->tiles / size / together, 1) * together;
+    int64_t item = most(least(size / ITEMS, MAX_ITEM), aa_thresholds.min_item / cost);
+    return (struct aa_sharing){workers < AA_MAX_THREADS ? workers : AA_MAX_THREADS, most(item, 1)};
+}
+
+bool aa_is_worth_streaming(int64_t bytes, bool in_place) {
+    /* Only x86 processors must be told to. */
+    bool can_stream = aa_selected_isa == AA_AVX2 || aa_selected_isa == AA_AVX512;
+    return can_stream && !in_place && bytes >= aa_thresholds.stream_bytes;
 }

@@ -63,7 +63,19 @@ int64_t aa_cover(struct axes axes, int64_t limit);
 bool aa_is_dense(struct axes axes, int operand, int64_t size);
 
 /* Chooses each step's access and buffer, for runs of `elements` over these axes. */
-void aa_place_steps(struct aa_plan *plan, struct axes run, int64_t elements, bool whole_inputs);
+void aa_place_steps(struct aa_plan *plan, const struct aa_program *program, struct axes run,
+                    int64_t elements, bool whole_inputs);
+
+struct aa_sharing {
+    int workers;
+    int64_t item_elements;
+};
+
+/* How to share out `size` elements, each of which costs so much. */
+struct aa_sharing aa_share_out(double size, double cost);
+
+/* Whether an output of so many bytes is better written around the caches. */
+bool aa_is_worth_streaming(int64_t bytes, bool in_place);
 
 /* Names the tile's axes, and divides the tiles into items of `together` tiles or a multiple. */
 void aa_finish_plan(struct aa_plan *plan, struct axes tile, int64_t together);
