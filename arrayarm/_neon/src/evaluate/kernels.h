@@ -24,11 +24,11 @@ struct matrix {
     int64_t position, position_step; /* of the first element of each output, and on from there */
 };
 
-/* A reduction so far. Each plane has a word for each output; the last plane is the caller's. */
+/* A reduction so far. Each plane has a word for each output; `finish` frees the last plane. */
 struct totals {
     char *planes;
     int capacity;
-    bool scaled;   /* whether a 2-norm's plane of factors is in use */
+    bool scaled;   /* whether a 2-norm or a variance uses its plane of factors */
     int64_t count; /* elements taken for each output, which the caller keeps up */
 };
 
