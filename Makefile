@@ -9,13 +9,14 @@ IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile
 SOURCES := meson.build meson.options pyproject.toml $(shell find arrayarm -type f ! -name '*.pyc')
 
-.PHONY: help demo test test-arm test-downstream conformance npbench model-neon clean
+.PHONY: help demo test test-arm test-downstream test-numpy conformance npbench model-neon clean
 
 help:
 	@echo "make demo [ARGS=...]                     classify digits on every device"
 	@echo "make test [LANES='lint cpu']             lint, types and all tests"
 	@echo "make test-arm                            the NEON kernels, emulated unless on Arm"
 	@echo "make test-downstream [DEVICE=cpu]        SciPy's and scikit-learn's own tests"
+	@echo "make test-numpy [DEVICE=cpu]             NumPy's own tests, against our code"
 	@echo "make conformance SUITE=DIR [DEVICE=cpu]  a checkout of array-api-tests"
 	@echo "make npbench SUITE=DIR [DEVICE=cpu]      a checkout of NPBench, beside NumPy"
 	@echo "make model-neon                          model the NEON inner loops with llvm-mca"
@@ -32,6 +33,9 @@ test-arm: .venv/installed
 
 test-downstream: .venv/installed
 	$(IN_VENV) python tests/downstream/run_upstream.py --device $(DEVICE) $(ARGS)
+
+test-numpy: .venv/installed
+	$(IN_VENV) python tests/dialect/run_numpy_tests.py --device $(DEVICE) $(ARGS)
 
 ifneq ($(filter conformance,$(MAKECMDGOALS)),)
 ifeq ($(SUITE),)
