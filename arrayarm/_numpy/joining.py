@@ -48,6 +48,11 @@ def _parts(arrays: Any, out: Any, dtype: Any, casting: Any) -> list[Array]:
     return [cast(x, dtype) for x in parts]
 
 
+def _joined(result: Array, out: Any, dtype: Any) -> Array:
+    """A view if the parts were cast, or else the join alone would be remembered."""
+    return deliver(result if dtype is None else result[...], out)
+
+
 @everywhere(np.concatenate)
 @remembered(1, sequences_to=Join)
 def concatenate(
@@ -59,7 +64,7 @@ def concatenate(
     dtype: Any = None,
     casting: Any = "same_kind",
 ) -> Array:
-    return deliver(manipulation.concat(_parts(arrays, out, dtype, casting), axis=axis), out)
+    return _joined(manipulation.concat(_parts(arrays, out, dtype, casting), axis=axis), out, dtype)
 
 
 @everywhere(np.stack)
@@ -67,7 +72,7 @@ def concatenate(
 def stack(
     arrays: Any, axis: int = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
 ) -> Array:
-    return deliver(manipulation.stack(_parts(arrays, out, dtype, casting), axis=axis), out)
+    return _joined(manipulation.stack(_parts(arrays, out, dtype, casting), axis=axis), out, dtype)
 
 
 def _stacker(widen: Callable[[Array], Array], axis: int) -> Callable[..., Array]:

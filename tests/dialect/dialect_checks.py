@@ -106,8 +106,9 @@ def _assert_same_array(got, want, device):
 
 
 def check(line, device):
-    with xp.default_device(device), xp.profile() as profile:
-        got = run(line, ours, device)
     want = run(line, numpy)
-    assert_same(got, want, device)
+    for _ in range(2 if device == "cpu" else 1):  # the second time, calls are remembered
+        with xp.default_device(device), xp.profile() as profile:
+            got = run(line, ours, device)
+        assert_same(got, want, device)
     return want, profile.events
