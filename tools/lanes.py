@@ -42,6 +42,7 @@ REUSE_GENERATED_C = f"-Dgenerated_c={EDITABLE_BUILD}"
 LINTED_C = (
     "entry_points.c",
     "evaluate/draws.c",
+    "evaluate/epilogue.c",
     "evaluate/evaluate_plan.c",
     "evaluate/formula.c",
     "evaluate/lines.c",

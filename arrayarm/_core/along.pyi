@@ -15,9 +15,6 @@ class Reduce(Primitive):
         self, backend: AnyBackend, method: object, axes: Axes, dtype: DType, keepdims: bool
     ) -> None: ...
 
-class Product(Primitive):
-    def __init__(self, dtype: DType, of_vectors: bool = False) -> None: ...
-
 class Kernel(Primitive):
     def __init__(
         self, method: Callable[..., None], dtype: DType, result: DType, *constants: object

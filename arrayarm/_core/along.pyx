@@ -1,14 +1,14 @@
-"""The primitives that work along axes: reductions, products, scans, sorts and searches."""
+"""The primitives that work along axes: reductions, scans, sorts and searches."""
 
 cimport cython
 from cpython.object cimport PyObject
 
-from .descriptor cimport Backend, Descriptor, Storage, describe, duplicate
+from .descriptor cimport Backend, Descriptor, Storage, describe
 from .dispatch cimport Primitive
-from .elementwise cimport assign, convert
-from .fusion cimport begin_write, compute, make_ready, provide
+from .elementwise cimport convert
+from .fusion cimport compute, provide
 from .host cimport code_of
-from .loops cimport is_row_major, lay_out, overlaps, same_shape
+from .loops cimport lay_out
 from .native cimport (
     AA_MAX_DIMENSIONS,
     AA_OP_CAST,
@@ -16,13 +16,10 @@ from .native cimport (
     AA_POSITION,
     Operation,
     Program,
-    aa_kinds,
 )
 from .program cimport TO_REDUCE, gather, release_program, start_program
 from .view cimport View, view_over
-from .views cimport broadcast_with, restrided, with_axis
-
-cdef object ZERO = 0
+from .views cimport restrided, stack_of, with_axis
 
 
 @cython.final
@@ -90,83 +87,6 @@ cdef class Reduce(Primitive):
             return self.backend.reduce(&program, self.method, result)
         finally:
             release_program(&program)
-
-
-cdef Descriptor stack_of(Descriptor x, int own_axes):
-    return restrided(x, x.rank - own_axes, x.lengths, x.strides)
-
-
-cdef bint begin_direct_write(Descriptor out, Descriptor a, Descriptor b) except -1:
-    """Ready `out`, and say whether the product of computed operands can go straight into it."""
-    begin_write(out)
-    if not out._backend.is_host or not out.rank or not is_row_major(out):
-        return False
-    return not overlaps(out, a) and not overlaps(out, b)
-
-
-cdef int multiply(
-    Descriptor a, Descriptor b, Descriptor target, bint is_row, bint is_column
-) except -1:
-    if not target.count or not a.count:
-        return assign(target, <PyObject *>ZERO)
-    if is_row:
-        a, target = with_axis(a, a.rank - 1), with_axis(target, target.rank - 1 + is_column)
-    if is_column:
-        b, target = with_axis(b, b.rank), with_axis(target, target.rank)
-    return target._backend.multiply(a, b, target)
-
-
-@cython.final
-cdef class Product(Primitive):
-    """The matrix product, or with `of_vectors` the dot products along the last axis, in a dtype
-    that the operands promote to. A third operand, of that dtype and shape, receives the result.
-    """
-
-    cdef int dtype
-    cdef bint of_vectors
-
-    def __init__(self, dtype, bint of_vectors=False):
-        self.dtype, self.of_vectors = code_of(dtype), of_vectors
-
-    cdef object run(self, PyObject **operands, Py_ssize_t count):
-        cdef Descriptor a = <Descriptor>operands[0], b = <Descriptor>operands[1]
-        cdef bint is_row = self.of_vectors or a.rank == 1
-        cdef bint is_column = self.of_vectors or b.rank == 1
-        cdef Py_ssize_t lengths[AA_MAX_DIMENSIONS + 1]
-        cdef int rank = 0
-        if not a.rank or not b.rank or a.lengths[a.rank - 1] != b.lengths[b.rank - 2 + is_column]:
-            return None
-        if a.rank > 2 - is_row:
-            broadcast_with(stack_of(a, 2 - is_row), lengths, &rank)
-        if b.rank > 2 - is_column:
-            if not broadcast_with(stack_of(b, 2 - is_column), lengths, &rank):
-                return None
-        if not is_row:
-            lengths[rank] = a.lengths[a.rank - 2]
-            rank += 1
-        if not is_column:
-            lengths[rank] = b.lengths[b.rank - 1]
-            rank += 1
-        cdef Descriptor result = describe(a._backend, self.dtype, rank, lengths)
-        cdef Descriptor out = <Descriptor>operands[2] if count > 2 else None
-        if out is not None and (out.code != self.dtype or not same_shape(out, result)):
-            return None
-
-        if result.count and a.count:
-            # The cpu's kernels convert the operands of a real product as they read them.
-            if not a._backend.is_host or aa_kinds[self.dtype] == c"c":
-                a, b = convert(a, self.dtype), convert(b, self.dtype)
-            make_ready(a)
-            make_ready(b)
-        if out is not None and begin_direct_write(out, a, b):
-            multiply(a, b, duplicate(out), is_row, is_column)
-            return out
-        provide(result)
-        multiply(a, b, result, is_row, is_column)
-        if out is None:
-            return result
-        assign(out, <PyObject *>result)
-        return out
 
 
 @cython.final

@@ -31,7 +31,9 @@ cdef class Expression:
     cdef Ring place           # and among all pending work
     cdef int steps, inputs, constants, cost  # no fewer than its program would have
     cdef int runs             # how often it has run inside other programs
-    cdef int pieces, axis     # unless `pieces` is 0, it joins its operands along that axis
+    # Programs read two other kinds as inputs: a product, and a join of pieces along an axis.
+    cdef bint is_input, is_product
+    cdef int pieces, axis
 
     cdef void attach(self, Storage storage) noexcept
     cdef void detach(self) noexcept
@@ -86,6 +88,7 @@ cdef class Backend:
     cdef bint evaluate(self, Program *program, Descriptor target) except -1
     cdef bint reduce(self, Program *program, object method, Descriptor target) except -1
     cdef int multiply(self, Descriptor a, Descriptor b, Descriptor target) except -1
+    cdef bint dot(self, Descriptor a, Descriptor b, aa_element *result) except -1
     cdef object select(self, Descriptor x, object key)
     cdef bint assign_selected(self, Descriptor x, object key, Descriptor value) except -1
 

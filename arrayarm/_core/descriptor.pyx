@@ -88,6 +88,10 @@ cdef class Backend:
         """Multiply stacks of matrices of one dtype, none empty, into a fresh row-major array."""
         raise NotImplementedError
 
+    cdef bint dot(self, Descriptor a, Descriptor b, aa_element *result) except -1:
+        """Multiply two computed float vectors in host memory, unless that needs `multiply`."""
+        return False
+
     cdef object select(self, Descriptor x, object key):
         """`x[key]` for an advanced key, or None to have it derived from `gather`."""
         return None

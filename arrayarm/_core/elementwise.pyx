@@ -5,6 +5,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
+from .deferring cimport defer
 from .descriptor cimport (
     Backend,
     Descriptor,
@@ -17,7 +18,7 @@ from .descriptor cimport (
     set_storage,
 )
 from .dispatch cimport Primitive
-from .fusion cimport begin_write, copy_as, copy_into, defer, execute, make_ready, provide
+from .fusion cimport begin_write, copy_as, copy_into, execute, make_ready, provide
 from .host cimport code_of, to_element
 from .loops cimport is_row_major, lay_out, set_strides, start_loops
 from .native cimport (

@@ -1,10 +1,9 @@
-"""When elementwise work waits to be fused, and when it has to run.
+"""When deferred work has to run, and running it.
 
 docs/architecture.md gives the rules. Arguments have been checked by the time they get here.
 """
 
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_XINCREF
 from libc.stdint cimport int64_t
 
 from . cimport descriptor
@@ -23,16 +22,12 @@ from .descriptor cimport (
     is_held,
     is_pending,
     nbytes_of,
-    new_storage,
     note_if_orphaned,
     set_storage,
 )
-from .host cimport is_shared
 from .loops cimport is_line, may_share, overlaps, same_layout, set_strides
 from .native cimport (
     AA_LINE_OUTPUT,
-    AA_MAX_CONSTANTS,
-    AA_MAX_INPUTS,
     AA_OP_CAST,
     AA_OP_INPUT,
     AA_OUTPUT,
@@ -41,7 +36,6 @@ from .native cimport (
     Piece,
     Program,
     Ring,
-    aa_costs,
     aa_element,
     aa_instruction,
     operand_dtype_of,
@@ -49,8 +43,6 @@ from .native cimport (
 )
 from .pieces cimport cut_into_pieces
 from .program cimport (
-    MAX_STEPS,
-    TO_MEASURE,
     TO_STORE,
     gather,
     input_of,
@@ -66,16 +58,21 @@ import os
 
 from . import errors, events
 
+
+cdef extern from *:
+    """
+    #define is_only_thread() \
+        (!PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get())))
+    """
+    bint is_only_thread()
+
 cdef enum:
     # A write looks at this many readers to spare those that read elsewhere; more are all computed.
     MAX_SPARED_READERS = 8
-    # Shared memory under this many elements is copied, so that a larger result can wait.
-    SNAPSHOT_BELOW = 1 << 16
     # The bytes that only pending work may keep alive when more memory is taken.
     ORPHAN_LIMIT = 32 << 20
     # An allocation frees no orphan that is more than this many times its size.
     ORPHAN_RATIO = 8
-    MAX_COST = 1 << 20
 
 cdef list logs = events.logs
 cdef int enabled = -1
@@ -200,11 +197,24 @@ cdef bint run_in_pieces(Program *program, Descriptor target) except -1:
     return False
 
 
+cdef bint run_with_product(Program *program, Descriptor target) except -1:
+    cdef list sources = []
+    cdef Expression product = (<Storage>program.storages[program.product_input]).expression
+    if product is None:  # computed since it was gathered
+        return False
+    for k in range(2):
+        sources.append((<Descriptor>product.operation.operands[k].array).storage)
+    program.sources = <PyObject *>sources
+    return target._backend.evaluate(program, target)
+
+
 cdef bint run(Program *program, Descriptor target) except -1:
     """False, with nothing done, if it must be gathered again."""
     set_strides(program.code.loops, target.rank, AA_OUTPUT, target)
     if program.has_joins:
         return run_in_pieces(program, target)
+    if program.product_input >= 0:
+        return run_with_product(program, target)
     return target._backend.evaluate(program, target)
 
 
@@ -269,6 +279,26 @@ cdef int execute(const Operation *operation, Descriptor target) except -1:
             compute(<Storage>outcome)
 
 
+cdef bint take_over_input(Program *program, Descriptor result) noexcept:
+    """Let a result overwrite an input that nothing can read afterwards, such as a product.
+
+    Nothing may see it half done, so no other thread may exist or start, and no Python may run.
+    """
+    cdef int k = program.spent_input
+    if k < 0 or is_profiling() or not is_only_thread():
+        return False
+    cdef Storage spent = <Storage>program.storages[k]
+    if not spent.release or spent.nbytes != nbytes_of(result):
+        return False
+    if program.has_joins or program.product_input >= 0:  # which may fail part way
+        return False
+    spent.version += 1  # for a program that was gathered before this one, and has yet to run
+    program.versions[k] += 1
+    set_storage(result, spent)
+    program.in_place = program.keeps_lock = True
+    return True
+
+
 cdef Storage try_to_compute(Storage storage):
     """Compute a pending storage, or return what must be computed first."""
     cdef Program program
@@ -278,20 +308,21 @@ cdef Storage try_to_compute(Storage storage):
         return None
     # Into memory of its own, which is dropped if another thread or a signal handler gets in first.
     cdef Descriptor result = dense_like(expression.layout)
-    cdef Descriptor join = None
+    cdef Descriptor itself = None
     cdef Operation operation = expression.operation
-    if expression.pieces:  # a copy of itself, which reads its parts
-        join = dense_like(result)
-        set_storage(join, storage)
-        start_cast(&operation, join.code)
-        operation.operands[0].array = <PyObject *>join
+    if expression.is_input:  # a copy of itself, which reads its parts or its factors
+        itself = dense_like(result)
+        set_storage(itself, storage)
+        start_cast(&operation, itself.code)
+        operation.operands[0].array = <PyObject *>itself
     start_program(&program, result)
     program.product, program.is_deferred = <PyObject *>storage, True
     try:
         blocker = gather(&program, &operation, result, result.code, TO_STORE)
         if blocker is not None:
             return blocker
-        give_memory(result)
+        if not take_over_input(&program, result):
+            give_memory(result)
         if run(&program, result) and storage.expression is expression:
             result = duplicate(result) if result.storage is None else result
             storage.take_memory(result.storage)
@@ -353,87 +384,6 @@ cdef int begin_write(Descriptor x) except -1:
     if not x.writable:
         errors.refuse_write()
     return 0 if x.storage is None else settle(x.storage, x)
-
-
-# Deferring
-
-
-cdef bint estimate(Expression expression) noexcept:
-    """Add up the operands' sizes, which counts twice what they share. Returns whether it fits."""
-    cdef const Operation *operation = &expression.operation
-    cdef Expression below
-    cdef int k, dtype
-    expression.steps, expression.cost = 1, aa_costs[operation.code]
-    expression.inputs = expression.constants = 0
-    for k in range(operation.arity):
-        below = None
-        if operation.operands[k].array == NULL:
-            dtype = operation.operands[k].dtype
-            expression.constants += 1
-        else:
-            dtype = (<Descriptor>operation.operands[k].array).code
-            below = (<Descriptor>operation.operands[k].array).storage.expression
-            expression.inputs += 1 if below is None else below.inputs
-        expression.steps += (1 if below is None else below.steps) + (
-            dtype != operand_dtype_of(operation, k)
-        )
-        if below is not None:
-            expression.constants += below.constants
-            expression.cost = min(expression.cost + below.cost, <int>MAX_COST)
-    return (
-        expression.steps <= MAX_STEPS
-        and expression.inputs <= AA_MAX_INPUTS
-        and expression.constants <= AA_MAX_CONSTANTS
-    )
-
-
-cdef Storage measure(Expression expression):
-    """Count exactly, or return the pending work to compute so that the rest can fit."""
-    cdef Program program
-    cdef Descriptor layout = expression.layout
-    start_program(&program, layout)
-    try:
-        blocker = gather(&program, &expression.operation, layout, layout.code, TO_MEASURE)
-        expression.steps, expression.inputs = program.code.step_count, program.code.input_count
-        expression.constants = program.code.constant_count
-        return blocker
-    finally:
-        release_program(&program)
-
-
-cdef int defer(const Operation *operation, Descriptor result) except -1:
-    """Make a fresh result, which has no memory, wait for an operation."""
-    cdef Expression expression = Expression.__new__(Expression)
-    cdef Descriptor x
-    cdef Storage blocker
-    cdef bint must_run = not is_enabled()
-    cdef int k
-    expression.operation = operation[0]
-    expression.operation.arity = 0  # so far, should one of them fail
-    for k in range(operation.arity):
-        if operation.operands[k].array:
-            x = duplicate(<Descriptor>operation.operands[k].array)
-            if is_shared(x.storage) and x.count < min(result.count, <Py_ssize_t>SNAPSHOT_BELOW):
-                x = duplicate(copy_as(x, x.code))
-            expression.operation.operands[k].array = <PyObject *>x
-            Py_XINCREF(<PyObject *>x)
-        expression.operation.arity += 1
-    x = None
-    expression.layout = dense_like(result)
-    set_storage(result, new_storage(nbytes_of(result)))
-    expression.attach(result.storage)
-
-    while not estimate(expression) and expression.storage:
-        blocker = measure(expression)
-        if blocker is None:
-            break
-        compute(blocker)
-    for k in range(operation.arity):
-        if operation.operands[k].array:
-            must_run |= is_shared((<Descriptor>expression.operation.operands[k].array).storage)
-    if must_run:
-        compute(result.storage)
-    return 0
 
 
 # Copies and reads

@@ -2,23 +2,13 @@
 
 cimport cython
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF
 
-from .descriptor cimport (
-    Descriptor,
-    Expression,
-    describe,
-    duplicate,
-    is_array,
-    is_pending,
-    nbytes_of,
-    new_storage,
-    set_storage,
-)
+from .deferring cimport defer_as_input
+from .descriptor cimport Descriptor, Expression, describe, duplicate, is_array, is_pending
 from .dispatch cimport Primitive
-from .fusion cimport copy_as, copy_into, dense_like, is_enabled, make_ready, provide
+from .fusion cimport copy_as, copy_into, is_enabled, make_ready, provide
 from .host cimport is_shared
-from .native cimport AA_MAX_DIMENSIONS, AA_OP_INPUT, MAX_PIECES, PIECE_AXES, add_overflows
+from .native cimport AA_MAX_DIMENSIONS, MAX_PIECES, PIECE_AXES, add_overflows
 from .views cimport read_shape, reshaped, restrided
 
 cdef enum:
@@ -67,18 +57,11 @@ cdef bint try_to_defer(tuple given, int axis, Descriptor result) except -1:
         if is_pending(x) and not x.storage.expression.pieces:
             if x.count < x.storage.expression.layout.count <= 2 * result.count:
                 make_ready(x)
-    cdef Expression join = Expression.__new__(Expression)
-    join.pieces, join.axis, join.layout = count_pieces(parts), axis, dense_like(result)
-    if join.pieces > MAX_PIECES or len(parts) < 2:  # which bounds the depth of joins too
+    cdef int pieces = count_pieces(parts)
+    if pieces > MAX_PIECES or len(parts) < 2:  # which bounds the depth of joins too
         return False
-    join.steps = join.inputs = 1
-    join.operation.code, join.operation.dtype = AA_OP_INPUT, result.code
-    for x in parts:
-        Py_INCREF(x)
-        join.operation.operands[join.operation.arity].array = <PyObject *>x
-        join.operation.arity += 1
-    set_storage(result, new_storage(nbytes_of(result)))
-    join.attach(result.storage)
+    cdef Expression join = defer_as_input(parts, result)
+    join.pieces, join.axis = pieces, axis
     return True
 
 

@@ -11,6 +11,7 @@ cython_modules = {
   '_core': [
     'along',
     'array',
+    'deferring',
     'descriptor',
     'dispatch',
     'draws',
@@ -22,6 +23,7 @@ cython_modules = {
     'loops',
     'numbers',
     'pieces',
+    'products',
     'program',
     'routine',
     'structure',

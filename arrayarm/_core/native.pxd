@@ -83,9 +83,12 @@ cdef struct Program:
     bint in_place     # its target is one of its inputs
     PyObject *product  # the pending storage that it computes, or NULL
     bint has_joins     # some inputs are pending joins, so it runs in pieces
+    bint keeps_lock    # no other thread may run meanwhile
+    int product_input  # the input that is a pending product, or -1
+    int spent_input    # one that lies as the result does, and that nothing else can read, or -1
     int piece_count
     Piece *pieces
-    PyObject *sources  # a list of the storages that only pieces read, or NULL
+    PyObject *sources  # a list of the storages under its joins or its product, or NULL
     Program *next_running
 
 

@@ -37,6 +37,7 @@ from .native cimport (
     aa_is_draw,
     aa_loop,
     aa_program,
+    aa_sizes,
     operand_dtype_of,
 )
 
@@ -69,6 +70,9 @@ cdef struct Gathering:
     Program *program
     Purpose purpose
     bint may_inline, may_recompute
+    PyObject *shape
+    int dtype
+    int shared_above  # how many of the expressions that lead here may be needed again
     PyObject *blocker
     PyObject *largest  # of the expressions taken in: the one to compute if there are too many
     int visit_count
@@ -78,7 +82,8 @@ cdef struct Gathering:
 cdef void start_program(Program *program, Descriptor shape) noexcept:
     program.code.step_count = program.code.input_count = program.code.constant_count = 0
     program.code.loop_count = shape.rank
-    program.is_deferred = program.in_place = program.has_joins = False
+    program.is_deferred = program.in_place = program.has_joins = program.keeps_lock = False
+    program.product_input = program.spent_input = -1
     program.product = program.sources = NULL
     program.piece_count = 0
     start_loops(program.code.loops, shape)
@@ -211,7 +216,7 @@ cdef bint should_inline(
     cdef Expression expression = storage.expression
     cdef const aa_program *code = &g.program.code
     cdef int axis
-    if dtype != expression.operation.dtype or expression.pieces:  # complex parts, or a join
+    if dtype != expression.operation.dtype or expression.is_input:  # the first, for complex parts
         return False
     if is_plain_copy(storage):
         return True
@@ -238,9 +243,34 @@ cdef bint may_read_join(Gathering *g, Storage storage, int dtype) noexcept:
     cdef Expression join = storage.expression
     if not join.pieces or dtype != join.operation.dtype or g.purpose == TO_REDUCE:
         return False
+    if g.program.product_input >= 0:
+        return False
     return g.program.code.loop_count <= PIECE_AXES and (
         join.runs < MAX_RUNS or g.program.product == <PyObject *>storage
     )
+
+
+cdef inline bint is_private(Gathering *g, Storage storage) noexcept:
+    """Whether nothing but this program can lead to it."""
+    return not g.shared_above and not is_held(storage) and has_one_reader(storage)
+
+
+cdef bint may_multiply(Gathering *g, Storage storage, const Placement *at, int depth) noexcept:
+    """Whether this is a product that the program can compute as it goes, and will not be again."""
+    cdef Expression product = storage.expression
+    if not product.is_product or g.program.product_input >= 0 or g.program.has_joins:
+        return False
+    if g.purpose == TO_REDUCE or not is_whole(&g.program.code, at, product.layout):
+        return False
+    if g.purpose == TO_MEASURE or g.program.product == <PyObject *>storage:
+        return True
+    return not product.runs and (depth == 0 or is_private(g, storage))
+
+
+cdef bint may_read(Gathering *g, Descriptor x, const Placement *at, int depth) noexcept:
+    if x.storage.expression is None:
+        return True
+    return may_read_join(g, x.storage, x.code) or may_multiply(g, x.storage, at, depth)
 
 
 cdef inline int overflow(Gathering *g) noexcept:
@@ -254,7 +284,7 @@ cdef int include_array(
     cdef aa_program *code = &g.program.code
     cdef Storage storage = x.storage
     cdef size_t compared = (1 + code.loop_count) * sizeof(Py_ssize_t)
-    cdef bint is_seen = False
+    cdef bint is_shared, is_seen = False
     cdef int i, step
     for i in range(g.visit_count):
         if g.visits[i].storage == <PyObject *>storage:
@@ -262,12 +292,22 @@ cdef int include_array(
                 return g.visits[i].step
             is_seen = True
 
-    if storage.expression is None or may_read_join(g, storage, x.code):
+    if is_seen and g.program.spent_input >= 0:
+        if g.program.storages[g.program.spent_input] == <PyObject *>storage:
+            g.program.spent_input = -1
+    if may_read(g, x, at, depth):
         i = code.input_count
         if i == AA_MAX_INPUTS or code.step_count == MAX_STEPS:
             return overflow(g)
         if storage.expression is not None:
-            g.program.has_joins = g.program.is_deferred = True
+            g.program.is_deferred = True
+            if storage.expression.is_product:
+                g.program.product_input = i
+            else:
+                g.program.has_joins = True
+        elif g.program.product and not is_seen and is_private(g, storage):
+            if aa_sizes[x.code] == aa_sizes[g.dtype] and is_whole(code, at, <Descriptor>g.shape):
+                g.program.spent_input = i
         code.input_count += 1
         hold_input(g.program, i, storage, x.code)
         g.program.offsets[i] = at.offset
@@ -278,7 +318,10 @@ cdef int include_array(
         if not g.largest or storage.expression.steps > (<Storage>g.largest).expression.steps:
             g.largest = <PyObject *>storage
         g.program.is_deferred = True
+        is_shared = depth and not is_private(g, storage)
+        g.shared_above += is_shared
         step = include_operation(g, &storage.expression.operation, storage, at, depth + 1)
+        g.shared_above -= is_shared
     else:
         g.blocker = <PyObject *>storage
         return BLOCKED
@@ -359,6 +402,7 @@ cdef Storage gather(
         if array and (<Descriptor>array).storage is None:
             give_storage(<Descriptor>array)
     g.program, g.purpose, g.visit_count, g.largest = program, purpose, 0, NULL
+    g.shape, g.dtype, g.shared_above = <PyObject *>shape, dtype, 0
     g.may_inline = shape.count >= shape._backend.fusion_threshold
     g.may_recompute = shape.count >= shape._backend.recomputes_from
     cdef int depth = program.product != NULL

@@ -24,3 +24,8 @@ cpdef Descriptor permute(Descriptor x, tuple axes)
 cpdef Descriptor broadcast(Descriptor x, tuple shape)
 cpdef Descriptor diagonal(Descriptor x, offset)
 cpdef Descriptor component(Descriptor x, bint imaginary)
+
+
+cdef inline Descriptor stack_of(Descriptor x, int own_axes):
+    """The first element of each matrix or vector in a stack."""
+    return restrided(x, x.rank - own_axes, x.lengths, x.strides)

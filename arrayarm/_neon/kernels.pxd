@@ -25,6 +25,11 @@ cdef extern from "api/entry_points.h" nogil:
 
     struct aa_matmul_job
 
+    struct aa_factors:
+        aa_matmul_plan plan
+        uintptr_t a, b
+        int input
+
     struct aa_line:
         char *data
         int64_t length, stride
@@ -36,6 +41,8 @@ cdef extern from "api/entry_points.h" nogil:
         void use_loop(int, int, void *, void *) nogil
         bint apply(aa_instruction, int64_t, char **, const int64_t *) nogil
         int evaluate(const aa_program *, char **, char *, bint) nogil
+        int evaluate_product(const aa_program *, char **, char *, bint, const aa_factors *) nogil
+        void dot(int, int64_t, const char *, int64_t, const char *, int64_t, char *) nogil
         int reduce(const aa_program *, const aa_reduction *, char **, char *) nogil
         int normalize(const aa_program *, const aa_reduction *, char **, double, char *) nogil
         int matmul(const aa_matmul_plan *, uintptr_t, uintptr_t, uintptr_t) nogil

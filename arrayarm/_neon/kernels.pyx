@@ -8,7 +8,7 @@ from cpython.pystate cimport PyThreadState
 from libc.stdint cimport int64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
-from .._core.descriptor cimport Backend, Descriptor, Storage, address, describe
+from .._core.descriptor cimport Backend, Descriptor, Expression, Storage, address, describe
 from .._core.fusion cimport is_profiling, provide
 from .._core.host cimport code_of, dtype_of
 from .._core.loops cimport arrange_for_inputs, arrange_for_output, lay_out, merge, set_strides
@@ -22,6 +22,7 @@ from .._core.native cimport (
     Piece,
     Program,
     aa_costs,
+    aa_element,
     aa_instruction,
     aa_kinds,
     aa_loop,
@@ -48,6 +49,10 @@ from .._core.operations import STEP_CODES, STEP_NAMES
 from . import library
 
 np.import_array()
+
+cdef enum:
+    # Up to this length, a dot product takes less time than choosing a strategy for it.
+    SHORT_DOT = 512
 
 METHODS = {
     "sum": AA_SUM,
@@ -186,6 +191,15 @@ cdef void describe_product(
         plan.a_step[axis], plan.b_step[axis] = loops[axis].strides[0], loops[axis].strides[1]
 
 
+cdef void describe_factors(aa_factors *factors, const Program *program) noexcept:
+    cdef Expression product = (<Storage>program.storages[program.product_input]).expression
+    a = <Descriptor>product.operation.operands[0].array
+    b = <Descriptor>product.operation.operands[1].array
+    describe_product(&factors.plan, a, b, product.layout)
+    factors.a, factors.b = <uintptr_t>address(a), <uintptr_t>address(b)
+    factors.input = program.product_input
+
+
 cdef int multiply_in_slices(
     aa_entry_points *kernels, const aa_matmul_plan *plan, uintptr_t a, uintptr_t b, uintptr_t c,
     double seconds,
@@ -270,23 +284,32 @@ cdef class Kernels(Backend):
         if is_stale(program):
             return False
         cdef int status
+        cdef aa_factors product
+        if program.product_input >= 0:
+            describe_factors(&product, program)
+        locate_inputs(program, inputs)
         start_running(program)
-        cdef PyThreadState *state
+        cdef PyThreadState *state = NULL if program.keeps_lock else unlock(target.count)
         if program.piece_count:
-            state = unlock(target.count)
             status = evaluate_pieces(self.library, program, output, aa_sizes[target.code])
+        elif program.product_input >= 0:
+            status = self.library.evaluate_product(
+                &program.code, inputs, output, program.in_place, &product
+            )
         else:
             arrange_for_output(&program.code)
-            locate_inputs(program, inputs)
-            state = unlock(target.count)
             status = self.library.evaluate(&program.code, inputs, output, program.in_place)
         relock(state)
         stop_running(program)
         check(status)
         if start:
             operations = fused_operations(program)
-            is_fill = not operations and not program.code.input_count
-            self.record("kernel", "fill" if is_fill else "elementwise", start, operations)
+            name = "elementwise" if operations or program.code.input_count else "fill"
+            if program.product_input >= 0:
+                name, m, k, n = "matmul", product.plan.m, product.plan.k, product.plan.n
+                operands = f"{dtype_of(product.plan.dtype)} {(m, k)} @ {(k, n)}"
+                operations = f"blocked {operands} {operations}"
+            self.record("kernel", name, start, operations)
         return True
 
     cdef bint reduce(self, Program *program, object method, Descriptor target) except -1:
@@ -345,6 +368,14 @@ cdef class Kernels(Backend):
         if start:
             self.record("kernel", "normalize", start, "")
         return wrap(result)
+
+    cdef bint dot(self, Descriptor a, Descriptor b, aa_element *result) except -1:
+        if a.count > SHORT_DOT or not self.library or is_profiling():
+            return False
+        self.library.dot(
+            a.code, a.count, address(a), a.strides[0], address(b), b.strides[0], result.bytes
+        )
+        return True
 
     cdef int multiply(self, Descriptor a, Descriptor b, Descriptor target) except -1:
         cdef aa_matmul_plan plan

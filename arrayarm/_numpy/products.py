@@ -126,7 +126,7 @@ def cross(
         message = "NumPy 2 deprecates vectors of length 2 in cross: give them a third component"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
         if a.shape[-1] == b.shape[-1]:
-            return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+            return elementwise.subtract(a[..., 0] * b[..., 1], a[..., 1] * b[..., 0])
         a, b = (pad(x, {-1: (0, 1)}) if x.shape[-1] == 2 else x for x in (a, b))
     return manipulation.moveaxis(matrix_functions.cross(a, b), -1, axisc)
 

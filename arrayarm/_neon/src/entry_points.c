@@ -9,6 +9,11 @@ static int64_t count_true(const char *mask, int64_t length) {
     return AA_SELECT(aa_tile_kernels)->count_true(mask, length);
 }
 
+static void dot(int dtype, int64_t count, const char *a, int64_t a_stride, const char *b,
+                int64_t b_stride, char *result) {
+    AA_SELECT(aa_tile_kernels)->dot(dtype, count, a, a_stride, b, b_stride, result);
+}
+
 uintptr_t aa_entry_points(void) {
     static const struct aa_entry_points table = {
         .allocate = aa_block_allocate,
@@ -17,6 +22,8 @@ uintptr_t aa_entry_points(void) {
         .use_loop = aa_use_loop,
         .apply = aa_apply,
         .evaluate = aa_evaluate,
+        .evaluate_product = aa_evaluate_product,
+        .dot = dot,
         .reduce = aa_reduce,
         .normalize = aa_normalize,
         .matmul = aa_matmul,

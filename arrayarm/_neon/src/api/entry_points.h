@@ -36,6 +36,13 @@ struct aa_line {
     int64_t length, stride;
 };
 
+/* One product of matrices that stands for an input of a program. */
+struct aa_factors {
+    struct aa_matmul_plan plan;
+    uintptr_t a, b;
+    int input;
+};
+
 struct aa_entry_points {
     void *(*allocate)(size_t bytes);
     void (*release)(void *block, size_t bytes);
@@ -51,6 +58,12 @@ struct aa_entry_points {
                   const int64_t *strides);
     /* `in_place` says that the output is also an input. */
     int (*evaluate)(const struct aa_program *, char *const *inputs, char *output, bool in_place);
+    /* The program has a loop for the product's rows and one for its columns, in that order. */
+    int (*evaluate_product)(const struct aa_program *, char *const *inputs, char *output,
+                            bool in_place, const struct aa_factors *);
+    /* Of two short float vectors, on the caller. Strides count elements. */
+    void (*dot)(int dtype, int64_t count, const char *a, int64_t a_stride, const char *b,
+                int64_t b_stride, char *result);
     int (*reduce)(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
                   char *output);
     /* Divides by max(result, eps). The first steps are the inputs: x, or its two components. */

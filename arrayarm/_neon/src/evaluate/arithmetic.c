@@ -16,3 +16,11 @@ bool AA_NAME(aa_operate_on_line)(struct aa_instruction step, int64_t count, char
     if (step.dtype == AA_FLOAT64) return vf64_on_line(step.operation, count, operands, strides);
     return step.dtype == AA_FLOAT32 && vf32_on_line(step.operation, count, operands, strides);
 }
+
+void AA_NAME(aa_dot)(int dtype, int64_t count, const char *a, int64_t a_stride, const char *b,
+                     int64_t b_stride, char *result) {
+    if (dtype == AA_FLOAT32)
+        *(float *)result = vf32_dot(count, (const float *)a, a_stride, (const float *)b, b_stride);
+    else
+        *(double *)result = vf64_dot(count, (const double *)a, a_stride, (const double *)b, b_stride);
+}

@@ -89,4 +89,26 @@ static bool V(on_line)(int operation, int64_t count, char *const *operands, cons
     }
 }
 
+static T V(dot)(int64_t count, const T *a, int64_t by_a, const T *b, int64_t by_b) {
+    int64_t i = 0;
+    if (by_a == 1 && by_b == 1) {
+        VEC even = V(zero)(), odd = V(zero)();
+        for (; i + 2 * LANES <= count; i += 2 * LANES) {
+            even = V(fma)(V(load)(a + i), V(load)(b + i), even);
+            odd = V(fma)(V(load)(a + i + LANES), V(load)(b + i + LANES), odd);
+        }
+        for (; i < count; i += LANES) {
+            int lanes = count - i < LANES ? (int)(count - i) : LANES;
+            even = V(fma)(V(load_partial)(a + i, lanes), V(load_partial)(b + i, lanes), even);
+        }
+        return V(sum)(even + odd);
+    }
+    double sums[4] = {0};
+    for (; i + 4 <= count; i += 4)
+        _Pragma("GCC unroll 4") for (int j = 0; j < 4; j++) sums[j] +=
+            (double)a[(i + j) * by_a] * b[(i + j) * by_b];
+    for (; i < count; i++) sums[0] += (double)a[i * by_a] * b[i * by_b];
+    return (T)((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
 #undef BITS

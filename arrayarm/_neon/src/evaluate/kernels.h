@@ -89,10 +89,14 @@ typedef void formula_kernel(const struct aa_formula *, struct aa_rows *);
 typedef bool line_kernel(struct aa_instruction step, int64_t count, char *const *operands,
                          const int64_t *strides);
 
+typedef void dot_kernel(int dtype, int64_t count, const char *a, int64_t a_stride, const char *b,
+                        int64_t b_stride, char *result);
+
 struct kernels {
     int vector_bytes;
     formula_kernel *run_formula;
     line_kernel *operate_on_line;
+    dot_kernel *dot;
     operate_kernel *operate, *half_power;
     copy_kernel *copy;
     spread_kernel *spread;
@@ -113,6 +117,7 @@ operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), A
 operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power);
 formula_kernel AA_NAME(aa_run_formula);
 line_kernel AA_NAME(aa_operate_on_line);
+dot_kernel AA_NAME(aa_dot);
 spread_kernel AA_NAME(aa_spread);
 count_kernel AA_NAME(aa_count_true);
 copy_kernel AA_NAME(aa_copy_tile);

@@ -72,6 +72,8 @@ static inline void strides_of(const struct aa_plan *plan, int operand, ptrdiff_t
 int aa_plan_workers(const struct aa_plan *plan, int64_t items);
 
 int aa_evaluate(const struct aa_program *, char *const *inputs, char *output, bool in_place);
+int aa_evaluate_product(const struct aa_program *, char *const *inputs, char *output, bool in_place,
+                        const struct aa_factors *);
 int aa_reduce(const struct aa_program *, const struct aa_reduction *, char *const *inputs,
               char *output);
 int aa_normalize(const struct aa_program *, const struct aa_reduction *, char *const *inputs,

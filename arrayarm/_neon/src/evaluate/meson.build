@@ -1,5 +1,6 @@
 common_sources += files(
   'draws.c',
+  'epilogue.c',
   'evaluate.c',
   'evaluate_plan.c',
   'fill.c',

@@ -58,6 +58,7 @@ const struct kernels AA_NAME(aa_tile_kernels) = {
     .vector_bytes = VECTOR_BYTES,
     .run_formula = AA_NAME(aa_run_formula),
     .operate_on_line = AA_NAME(aa_operate_on_line),
+    .dot = AA_NAME(aa_dot),
     .operate = operate,
     .half_power = AA_NAME(aa_half_power),
     .copy = AA_NAME(aa_copy_tile),

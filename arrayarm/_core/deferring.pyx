@@ -1,0 +1,125 @@
+"""Making a result wait for its operation, within the bounds on one expression."""
+
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_XINCREF
+
+from .descriptor cimport (
+    Descriptor,
+    Expression,
+    Storage,
+    duplicate,
+    nbytes_of,
+    new_storage,
+    set_storage,
+)
+from .fusion cimport compute, copy_as, dense_like, is_enabled
+from .host cimport is_shared
+from .native cimport (
+    AA_MAX_CONSTANTS,
+    AA_MAX_INPUTS,
+    AA_OP_INPUT,
+    Operation,
+    Program,
+    aa_costs,
+    operand_dtype_of,
+)
+from .program cimport MAX_STEPS, TO_MEASURE, gather, release_program, start_program
+
+cdef enum:
+    # Shared memory under this many elements is copied, so that a larger result can wait.
+    SNAPSHOT_BELOW = 1 << 16
+    MAX_COST = 1 << 20
+
+
+cdef bint estimate(Expression expression) noexcept:
+    """Add up the operands' sizes, which counts twice what they share. Returns whether it fits."""
+    cdef const Operation *operation = &expression.operation
+    cdef Expression below
+    cdef int k, dtype
+    expression.steps, expression.cost = 1, aa_costs[operation.code]
+    expression.inputs = expression.constants = 0
+    for k in range(operation.arity):
+        below = None
+        if operation.operands[k].array == NULL:
+            dtype = operation.operands[k].dtype
+            expression.constants += 1
+        else:
+            dtype = (<Descriptor>operation.operands[k].array).code
+            below = (<Descriptor>operation.operands[k].array).storage.expression
+            expression.inputs += 1 if below is None else below.inputs
+        expression.steps += (1 if below is None else below.steps) + (
+            dtype != operand_dtype_of(operation, k)
+        )
+        if below is not None:
+            expression.constants += below.constants
+            expression.cost = min(expression.cost + below.cost, <int>MAX_COST)
+    return (
+        expression.steps <= MAX_STEPS
+        and expression.inputs <= AA_MAX_INPUTS
+        and expression.constants <= AA_MAX_CONSTANTS
+    )
+
+
+cdef Storage measure(Expression expression):
+    """Count exactly, or return the pending work to compute so that the rest can fit."""
+    cdef Program program
+    cdef Descriptor layout = expression.layout
+    start_program(&program, layout)
+    try:
+        blocker = gather(&program, &expression.operation, layout, layout.code, TO_MEASURE)
+        expression.steps, expression.inputs = program.code.step_count, program.code.input_count
+        expression.constants = program.code.constant_count
+        return blocker
+    finally:
+        release_program(&program)
+
+
+cdef int defer(const Operation *operation, Descriptor result) except -1:
+    """Make a fresh result, which has no memory, wait for an operation."""
+    cdef Expression expression = Expression.__new__(Expression)
+    cdef Descriptor x
+    cdef Storage blocker
+    cdef bint must_run = not is_enabled()
+    cdef int k
+    expression.operation = operation[0]
+    expression.operation.arity = 0  # so far, should one of them fail
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            x = duplicate(<Descriptor>operation.operands[k].array)
+            if is_shared(x.storage) and x.count < min(result.count, <Py_ssize_t>SNAPSHOT_BELOW):
+                x = duplicate(copy_as(x, x.code))
+            expression.operation.operands[k].array = <PyObject *>x
+            Py_XINCREF(<PyObject *>x)
+        expression.operation.arity += 1
+    x = None
+    expression.layout = dense_like(result)
+    set_storage(result, new_storage(nbytes_of(result)))
+    expression.attach(result.storage)
+
+    while not estimate(expression) and expression.storage:
+        blocker = measure(expression)
+        if blocker is None:
+            break
+        compute(blocker)
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            must_run |= is_shared((<Descriptor>expression.operation.operands[k].array).storage)
+    if must_run:
+        compute(result.storage)
+    return 0
+
+
+cdef Expression defer_as_input(list operands, Descriptor result):
+    """Start a join or a product of up to three views that nobody else holds."""
+    cdef Expression expression = Expression.__new__(Expression)
+    cdef Operation *operation = &expression.operation
+    expression.layout, expression.is_input = dense_like(result), True
+    expression.steps = expression.inputs = 1
+    operation.code, operation.dtype = AA_OP_INPUT, result.code
+    for x in operands:
+        Py_XINCREF(<PyObject *>x)
+        operation.operands[operation.arity].array = <PyObject *>x
+        operation.arity += 1
+    set_storage(result, new_storage(nbytes_of(result)))
+    expression.attach(result.storage)
+    return expression
