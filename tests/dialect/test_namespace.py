@@ -3,6 +3,8 @@
 import importlib
 import inspect
 import pickle
+import runpy
+from pathlib import Path
 
 import numpy
 import pytest
@@ -74,3 +76,8 @@ def test_functions_pickle_by_name():
 def test_the_standard_namespace_says_what_to_write(call, spelling):
     with pytest.raises((AttributeError, TypeError), match=rf"{spelling}.*arrayarm\.numpy"):
         call()
+
+
+def test_the_table_in_the_manual_is_current():
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/numpy_table.py"))
+    assert tool["PAGE"].read_text() == tool["page"](), "run tools/numpy_table.py"
