@@ -25,17 +25,20 @@ DIRECT_BELOW = 1 << 17
 SLICED_FROM = 1 << 24
 SLICE_SECONDS = 0.25
 
-# Without a fused multiply-add or a rounding instruction, these would lose to NumPy's loops.
-_SLOW_WHEN_PORTABLE = frozenset(
-    ("round", "floor", "ceil", "trunc", "exp", "expm1", "log", "log1p", "tanh", "sin", "cos")
-)
-_SHIFTS = ("bitwise_left_shift", "bitwise_right_shift")
+# The kernels that would lose to NumPy's loops: for an instruction set, the kinds of dtype for each
+# operation. The portable set has no fused multiply-add and no rounding instruction.
+_SLOW = {
+    "portable": {
+        **dict.fromkeys(("floor", "ceil", "trunc", "expm1", "log", "log1p", "tanh"), "f"),
+        **dict.fromkeys(("round", "exp", "sin", "cos"), "fc"),
+        "floor_divide": "iu",
+        "remainder": "iuf",
+    },
+}
 
 
 def _is_slow(op: Op, dtype: DType) -> bool:
-    if op.name in _SHIFTS:  # few vector units shift narrower lanes by varying counts
-        return dtype.itemsize < 4
-    return dtype.kind == "f" and op.name in _SLOW_WHEN_PORTABLE and library.load().isa == "portable"
+    return dtype.kind in _SLOW.get(library.load().isa, {}).get(op.name, "")
 
 
 class CpuBackend(NumPyPrimitives):
@@ -62,12 +65,13 @@ class CpuBackend(NumPyPrimitives):
     def prepare(self, op: Op, dtype: DType) -> bool:
         if not _is_slow(op, dtype) and self.has_kernel(op, dtype):
             return True
-        ufunc = ufuncs.uncorrected(op, dtype)
-        return ufunc is not None and self.use_ufunc(op, dtype, op.result_of(dtype), ufunc)
+        if op.special:  # SciPy's loops may call into Python
+            return False
+        return self.use_ufunc(op, dtype, op.result_of(dtype), ufuncs.of_numpy(op))
 
     def apply_alone(self, op: Op, operands: Sequence[View], target: View) -> None:
         start = time.perf_counter()
-        values = quiet().run(ufuncs.find(op, operands[0].dtype), *[x.host for x in operands])
+        values = quiet().run(ufuncs.find(op), *[x.host for x in operands])
         quiet().run(np.copyto, target.host, values, "unsafe")
         events.record("numpy", op.name, "cpu", time.perf_counter() - start)
 

@@ -1,25 +1,32 @@
 """The interpreter of elementwise programs, and fills, against NumPy."""
 
 import itertools
-import math
 
 import numpy as np
 import pytest
 from guard import guarded
 from layouts import LAYOUTS, sample, thread_count
 from numpy.testing import assert_array_equal
+from operating import (
+    FLOATS,
+    arguments,
+    assert_same,
+    edge_values,
+    every_pair,
+    is_ours,
+    run,
+    worst_error,
+)
 from programs import changed, fusing_everything, kernel_thresholds, over, pending
 
 import arrayarm as xp
-from arrayarm._api import primitives
 from arrayarm._api.devices import CPU
 from arrayarm._core import dtypes
 from arrayarm._core.operations import OPS
 from arrayarm._core.protocol import Program, Step
-from arrayarm._neon import backend, library
+from arrayarm._neon import library
 
 REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
-FLOATS = [dtypes.float32, dtypes.float64]
 ULP_BOUNDS = {
     "exp": 1.5,
     "expm1": 2.5,
@@ -31,6 +38,9 @@ ULP_BOUNDS = {
     "expit": 3,
     "erf": 2,
     "hypot": 1.5,
+    **dict.fromkeys(["pow", "log2", "log10"], 1.5),
+    **dict.fromkeys(["tan", "asin", "acos", "atan", "atan2"], 2),
+    **dict.fromkeys(["sinh", "cosh", "asinh", "acosh", "atanh", "logaddexp"], 2),
 }
 
 
@@ -44,21 +54,6 @@ def way(request):
         yield
 
 
-def run(op, dtype, *operands, target=None):
-    """One operation on arrays and NumPy scalars."""
-    values = [over(x) if isinstance(x, np.ndarray) else x for x in operands]
-    if op in ("copy", "cast"):
-        result = xp.astype(values[0], np.dtype(dtype), copy=False)
-    else:
-        shape = np.broadcast_shapes(*(x.shape for x in operands))
-        result = primitives.apply(CPU, OPS[op], values, operands[-1].dtype, shape)
-    assert result.dtype == dtype
-    if target is None:
-        return np.array(result)
-    over(target)[...] = result
-    return target
-
-
 def fill(target, value):
     over(target)[...] = value
 
@@ -67,27 +62,10 @@ def exact_kernels(dtype):
     return [
         name
         for name, op in OPS.items()
-        if dtype.kind in op.kinds and name not in ULP_BOUNDS and CPU._backend.has_kernel(op, dtype)
+        if dtype.kind in op.kinds
+        and not (dtype.kind == "f" and name in ULP_BOUNDS)
+        and CPU._backend.has_kernel(op, dtype)
     ]
-
-
-def edge_values(dtype):
-    if dtype.kind == "b":
-        return np.array([False, True])
-    if dtype.kind in "iu":
-        info = np.iinfo(dtype)
-        values = [0, 1, 2, 7, info.bits - 1, info.bits, info.max - 1, info.max]
-        return np.array(values + ([-1, -5, info.min] if info.min else []), dtype)
-    info = np.finfo(dtype)
-    sizes = [0, info.smallest_subnormal, info.tiny, 0.5, 1, 1.5, 2.5, 1e10, info.max, np.inf]
-    return np.array([*sizes, *(-np.array(sizes, dtype)), np.nan], dtype)
-
-
-def assert_same(got, want, note=""):
-    """Equal in value, and in the sign of any zero."""
-    assert_array_equal(got, want, note, strict=True)
-    if want.dtype.kind == "f":
-        assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]), note)
 
 
 @pytest.mark.parametrize("dtype", REAL, ids=str)
@@ -135,50 +113,16 @@ def test_any_byte_but_zero_is_true():
     assert run("where", "float32", x, np.float32(3), np.float32(4)).tolist() == [4, 3, 3, 3, 3]
 
 
-def precise(name, *operands):
-    """The function in a precision above the operands', except erf of float64."""
-    wide = [x.astype(np.longdouble if x.itemsize == 8 else np.float64) for x in operands]
-    with np.errstate(all="ignore"):
-        if name == "erf":
-            return np.array([math.erf(value) for value in wide[0]], wide[0].dtype)
-        return 1 / (1 + np.exp(-wide[0])) if name == "expit" else getattr(np, name)(*wide)
-
-
-def arguments(dtype, count, seed):
-    rng = np.random.default_rng(seed)
-    info = np.finfo(dtype)
-    lowest, highest = math.log(info.smallest_subnormal), math.log(info.max)
-    parts = [
-        edge_values(dtype),
-        rng.uniform(-2, 2, count),
-        rng.uniform(-12, 12, count),
-        rng.uniform(lowest - 2, highest + 2, count),
-        np.exp(rng.uniform(lowest, highest - 1e-3, count)) * rng.choice([-1, 1], count),
-        np.exp(rng.uniform(-20, 25, count)),
-        np.round(np.exp(rng.uniform(0, 24, count))) * (np.pi / 2),
-    ]
-    return np.concatenate([part.astype(dtype) for part in parts])
-
-
-def worst_error(name, dtype, count):
-    """In units in the last place, once the special cases have been found to be exact."""
-    operands = [arguments(dtype, count, seed) for seed in range(OPS[name].arity)]
-    got, exact = run(name, dtype, *operands), precise(name, *operands)
-    with np.errstate(all="ignore"):
-        want = exact.astype(dtype)
-        special = ~np.isfinite(want) | (exact == 0) | np.isinf(operands[0]) | (operands[0] == 0)
-        assert_same(got[special], want[special], name)
-        unit = np.maximum(np.spacing(abs(want) / 2) * 2, np.finfo(dtype).smallest_subnormal)
-        return (abs(got - exact) / unit)[~special].max()
-
-
 def check_accuracy(name, dtype, count):
-    if not backend._is_slow(OPS[name], dtype):
-        assert worst_error(name, dtype, count) <= ULP_BOUNDS[name]
+    operands = [arguments(dtype, count, seed) for seed in range(OPS[name].arity)]
+    if len(operands) == 2:
+        edges = every_pair(edge_values(dtype), edge_values(dtype))
+        operands = list(np.concatenate([operands, edges], axis=1))
+    if is_ours(name, dtype):
+        assert worst_error(name, *operands) <= ULP_BOUNDS[name]
         return
-    x = arguments(dtype, count, 0)  # this instruction set leaves the function to NumPy
     with np.errstate(all="ignore"):
-        assert_same(run(name, dtype, x), getattr(np, name)(x), name)
+        assert_same(run(name, dtype, *operands), getattr(np, name)(*operands), name)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
@@ -196,11 +140,25 @@ def test_functions_stay_within_their_bounds_on_many_arguments(name, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_a_result_does_not_depend_on_its_neighbours(dtype):
-    x = np.random.default_rng(2).uniform(0, 9, 256).astype(dtype)
+    x = (np.random.default_rng(2).uniform(0, 3, 256) ** 2).astype(dtype)
     mixed = x.copy()
     mixed[::2] = np.resize(edge_values(dtype), 128)
-    for name in ULP_BOUNDS.keys() - {"hypot"}:
-        assert_same(run(name, dtype, mixed)[1::2], run(name, dtype, x)[1::2], name)
+    for name in ULP_BOUNDS:
+        if is_ours(name, dtype):
+            got = run(name, dtype, *[mixed, np.roll(mixed, 2)][: OPS[name].arity])
+            want = run(name, dtype, *[x, np.roll(x, 2)][: OPS[name].arity])
+            assert_same(got[1::2], want[1::2], name)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_logarithms_of_powers_of_their_base_are_whole(dtype):
+    info = np.finfo(dtype)
+    k = np.arange(info.minexp - info.nmant, info.maxexp)
+    assert_same(run("log2", dtype, np.ldexp(dtype.type(1), k)), k.astype(dtype))
+    k = np.arange(-37, 39) if dtype.itemsize == 4 else np.arange(-307, 309)
+    powers = np.array([float(f"1e{n}") for n in k], dtype)
+    want = k.astype(dtype) if is_ours("log10", dtype) else np.log10(powers)
+    assert_same(run("log10", dtype, powers), want)
 
 
 def test_hypot_of_infinity_ignores_nan():

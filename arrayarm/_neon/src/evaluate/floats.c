@@ -8,7 +8,9 @@
 #include "floats.inc"
 
 bool AA_NAME(aa_operate_on_floats)(struct aa_instruction step, const struct call *call) {
-    return (step.operand_dtype == AA_FLOAT32 ? vf32_operate : vf64_operate)(step.operation, call);
+    if (step.operation == AA_OP_POW) return AA_NAME(aa_power)(step, call);
+    return (step.operand_dtype == AA_FLOAT32 ? vf32_operate : vf64_operate)(step.operation, call) ||
+           AA_NAME(aa_apply_function)(step, call);
 }
 
 bool AA_NAME(aa_half_power)(struct aa_instruction step, const struct call *call) {

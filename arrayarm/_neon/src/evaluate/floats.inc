@@ -1,9 +1,6 @@
 /* Operations on the floats of BITS bits. */
 #include "real.inc"
 
-#define EACH_VECTOR(expression) \
-    EACH_GROUP(T) for (int i = 0; i < AA_GROUP; i += LANES) V(store)((T *)rest.out + i, expression)
-
 #ifdef VECTOR_PACKS_FLAGS
 #define COMPARE(operator)                                                                      \
     EACH_GROUP(uint8_t) {                                                                      \
@@ -54,9 +51,8 @@ static bool V(operate)(int operation, const struct call *call) {
     return true;
 }
 
-/* A power of a half differs from the square root only at -0 and minus infinity. */
 static void V(half_power)(const struct call *call) {
-    EACH_VECTOR(V(select)(A == -(T)INFINITY, -A, V(sqrt)(A + 0)));
+    EACH_VECTOR(V(sqrt)(V(base_of_root)(A)));
 #undef A
 #undef B
 }

@@ -19,4 +19,16 @@ AA_INLINE void next_group(struct call *rest, size_t result_size) {
     EACH_GROUP(Result) _Pragma("GCC ivdep") for (int i = 0; i < AA_GROUP; i++) \
         ((Result *)rest.out)[i] = (expression)
 
+#define PASTE(a, b, c) a##b##c
+#define INTEGER(prefix, bits) PASTE(prefix, bits, _t)
+
 #define ARG(Type, number) (((const Type *)rest.args[number])[i])
+
+/* These need real.inc. The second is for operations that cost much more than their loop. */
+#define EACH_VECTOR(expression) \
+    EACH_GROUP(T) for (int i = 0; i < AA_GROUP; i += LANES) V(store)((T *)rest.out + i, expression)
+#define EACH_NEEDED_VECTOR(expression) \
+    EACH_GROUP(T) WHILE_NEEDED(LANES) V(store)((T *)rest.out + i, expression)
+
+#define WHILE_NEEDED(step) for (int i = 0; i < AA_GROUP - rest.spare; i += (step))
+#define VECTOR_ARG(number) V(load)(&ARG(T, number))

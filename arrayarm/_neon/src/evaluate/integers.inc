@@ -1,10 +1,64 @@
 /* Operations on the integers of BITS bits. Arithmetic is unsigned, so that it wraps. */
-#define PASTE(a, b, c) a##b##c
-#define INTEGER(prefix, bits) PASTE(prefix, bits, _t)
 #define S INTEGER(int, BITS)
 #define U INTEGER(uint, BITS)
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define ALL_IF(condition) ((U)-(U)(condition))
+
+/* By squaring. Negative exponents have been refused. */
+static void AA_JOIN(power, BITS)(const struct call *call) {
+    EACH_GROUP(U) {
+        U results[AA_GROUP], bits = *(const U *)rest.args[1];
+        if (rest.advances[1])
+            WHILE_NEEDED(1) bits |= ARG(U, 1);
+        U bit = (U)1 << (63 - __builtin_clzll(bits | 1));
+#define FACTOR (U)(1 + ((ARG(U, 0) - 1) & ALL_IF((U)(ARG(U, 1) & bit) != 0)))
+        for (int i = 0; i < AA_GROUP; i++) results[i] = FACTOR;
+        while (bit >>= 1) {
+            if (!(bits & bit))
+                for (int i = 0; i < AA_GROUP; i++) results[i] *= 1u * results[i];
+            else if (!rest.advances[1])
+                for (int i = 0; i < AA_GROUP; i++) results[i] *= 1u * results[i] * ARG(U, 0);
+            else
+                for (int i = 0; i < AA_GROUP; i++) results[i] *= 1u * results[i] * FACTOR;
+        }
+#undef FACTOR
+        memcpy(rest.out, results, sizeof results);
+    }
+}
+
+/* Shifts by a constant count, which is less than the width. The compiler's vectors keep narrow
+ * elements in their lanes, where C's own arithmetic would widen them. */
+#define SHIFT_ALL(Type, operator, count)                                                         \
+    EACH_GROUP(Type) {                                                                           \
+        Type lanes __attribute__((vector_size(SMALLER(VECTOR_BYTES, AA_GROUP * sizeof(Type))))); \
+        for (int i = 0; i < AA_GROUP; i += sizeof lanes / sizeof(Type)) {                        \
+            memcpy(&lanes, &ARG(Type, 0), sizeof lanes);                                         \
+            lanes = lanes operator (count);                                                      \
+            memcpy((Type *)rest.out + i, &lanes, sizeof lanes);                                  \
+        }                                                                                        \
+    }
+
+/* Few vector units shift narrow lanes by varying counts, so there each bit of the count has a turn. */
+#define DEFINE_SHIFT(name, Type, operator)                                           \
+    AA_INLINE Type AA_JOIN(name##_one, BITS)(Type x, U count) {                      \
+        if (BITS >= 32) return x operator count;                                     \
+        _Pragma("GCC unroll 4") for (int turn = 1; turn < BITS; turn *= 2)           \
+            x = (U)(count & turn) ? (Type)(x operator turn) : x;                     \
+        return x;                                                                    \
+    }                                                                                \
+    static bool AA_JOIN(name##_all, BITS)(const struct call *call) {                 \
+        if (!call->groups || call->advances[1]) return false;                        \
+        U count = *(const U *)call->args[1];                                         \
+        if (count < BITS) SHIFT_ALL(Type, operator, (int)count)                      \
+        return count < BITS;                                                         \
+    }
+
+DEFINE_SHIFT(shift_left, U, <<)
+DEFINE_SHIFT(shift_right, U, >>)
+DEFINE_SHIFT(shift_signed, S, >>)
+
+#define SHIFT(name, count, kept) \
+    if (!AA_JOIN(name##_all, BITS)(call)) EACH(U, AA_JOIN(name##_one, BITS)(A, count) & (kept))
 
 static bool AA_JOIN(operate_on_unsigned, BITS)(int operation, const struct call *call) {
 #define A ARG(U, 0)
@@ -13,6 +67,7 @@ static bool AA_JOIN(operate_on_unsigned, BITS)(int operation, const struct call 
     case AA_OP_ADD: EACH(U, A + B); break;
     case AA_OP_SUBTRACT: EACH(U, A - B); break;
     case AA_OP_MULTIPLY: EACH(U, 1u * A * B); break; /* or 16 bits would multiply as int */
+    case AA_OP_POW: AA_JOIN(power, BITS)(call); break;
     case AA_OP_NEGATIVE: EACH(U, -A); break;
     case AA_OP_SIGN: EACH(U, A != 0); break;
     case AA_OP_MAXIMUM: EACH(U, A > B ? A : B); break;
@@ -26,8 +81,8 @@ static bool AA_JOIN(operate_on_unsigned, BITS)(int operation, const struct call 
     case AA_OP_BITWISE_OR: EACH(U, A | B); break;
     case AA_OP_BITWISE_XOR: EACH(U, A ^ B); break;
     case AA_OP_BITWISE_INVERT: EACH(U, ~A); break;
-    case AA_OP_BITWISE_LEFT_SHIFT: EACH(U, (A << (B % BITS)) & ALL_IF(B < BITS)); break;
-    case AA_OP_BITWISE_RIGHT_SHIFT: EACH(U, (A >> (B % BITS)) & ALL_IF(B < BITS)); break;
+    case AA_OP_BITWISE_LEFT_SHIFT: SHIFT(shift_left, B % BITS, ALL_IF(B < BITS)); break;
+    case AA_OP_BITWISE_RIGHT_SHIFT: SHIFT(shift_right, B % BITS, ALL_IF(B < BITS)); break;
     case AA_OP_WHERE: /* a mask made as a byte and then widened vectorises at every width */
         EACH(U, B ^ ((B ^ ARG(U, 2)) & (U)(int8_t)-!ARG(uint8_t, 0)));
         break;
@@ -49,7 +104,7 @@ static bool AA_JOIN(operate_on_signed, BITS)(int operation, const struct call *c
     case AA_OP_CLIP: EACH(S, SMALLER(A > B ? A : B, ARG(S, 2))); break;
     case AA_OP_LESS: EACH(uint8_t, A < B); break;
     case AA_OP_LESS_EQUAL: EACH(uint8_t, A <= B); break;
-    case AA_OP_BITWISE_RIGHT_SHIFT: EACH(S, A >> ((U)B < BITS - 1 ? (U)B : BITS - 1)); break;
+    case AA_OP_BITWISE_RIGHT_SHIFT: SHIFT(shift_signed, SMALLER((U)B, BITS - 1), (U)-1); break;
     default: return AA_JOIN(operate_on_unsigned, BITS)(operation, call);
     }
     return true;

@@ -13,6 +13,7 @@ struct call {
     ptrdiff_t advances[3]; /* bytes from group to group, or 0 to repeat one group */
     char *out;
     int groups;
+    int spare; /* elements at the end of a lone group that a costly operation may leave out */
 };
 
 /* Elements to reduce: `length` of them for each of `outputs`. Each row is contiguous. */
@@ -114,10 +115,11 @@ AA_DECLARE_TABLE(struct kernels, aa_tile_kernels);
 
 #ifdef AA_ISA
 operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), AA_NAME(aa_cast);
-operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power);
 formula_kernel AA_NAME(aa_run_formula);
 line_kernel AA_NAME(aa_operate_on_line);
 dot_kernel AA_NAME(aa_dot);
+operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power), AA_NAME(aa_operate_on_complex);
+operate_kernel AA_NAME(aa_apply_function), AA_NAME(aa_power), AA_NAME(aa_floor_divide);
 spread_kernel AA_NAME(aa_spread);
 count_kernel AA_NAME(aa_count_true);
 copy_kernel AA_NAME(aa_copy_tile);

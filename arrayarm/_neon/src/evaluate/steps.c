@@ -51,6 +51,12 @@ static void run_loop(const struct loop *loop, struct aa_instruction step, const 
 void aa_run_step(const struct kernels *kernels, struct aa_instruction step, const struct call *call,
                  intptr_t count) {
     const struct loop *loop = &loops[step.operation][step.operand_dtype];
+    struct call partial;
+    if (count < AA_GROUP) {
+        partial = *call;
+        partial.spare = AA_GROUP - (int)count;
+        call = &partial;
+    }
     if (!loop->function) kernels->operate(step, call);
     else if (is_square_root(step, call)) kernels->half_power(step, call);
     else run_loop(loop, step, call, count);

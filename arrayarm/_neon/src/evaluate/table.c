@@ -36,7 +36,9 @@ static bool operate(struct aa_instruction step, const struct call *call) {
         other = rearranged(call, 0, 0), call = &other;
     }
     if (step.operation == AA_OP_WHERE) return AA_NAME(aa_choose)(step, call);
-    if (kind == 'c') return false;
+    if (kind == 'c') return AA_NAME(aa_operate_on_complex)(step, call);
+    if (step.operation == AA_OP_FLOOR_DIVIDE || step.operation == AA_OP_REMAINDER)
+        return AA_NAME(aa_floor_divide)(step, call);
     return (kind == 'f' ? AA_NAME(aa_operate_on_floats) : AA_NAME(aa_operate_on_integers))(step, call);
 }
 

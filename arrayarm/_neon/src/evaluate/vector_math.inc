@@ -4,7 +4,11 @@
 
 #define K(x) V(splat)((T)(x))
 #define ANY(mask) vmask_any((vbytes)(mask))
-#define POLYNOMIAL(name, x) V(polynomial)(x, V(name##_terms), sizeof V(name##_terms) / sizeof(T))
+#define RARELY(mask) __builtin_expect(ANY(mask), 0)
+#define TERMS(name) V(name##_terms), sizeof V(name##_terms) / sizeof(T)
+#define POLYNOMIAL(name, x) V(polynomial)(x, TERMS(name))
+#define LONG_POLYNOMIAL(name, x) V(long_polynomial)(x, TERMS(name))
+#define LIBM(name) BY_PRECISION(name##f, name)
 
 /* Adding this rounds a small number to an integer, which is left in the low bits of the sum. */
 #define ROUNDER K(BY_PRECISION(0x1.8p23, 0x1.8p52))
@@ -12,6 +16,14 @@
 #define LN2_HIGH K(BY_PRECISION(0x1.62ep-1, 0x1.62e42fefap-1))
 #define LN2_LOW K(BY_PRECISION(0x1.0bfbe8p-15, 0x1.cf79abc9e3b3ap-40))
 #define SMALLEST_NORMAL K(BY_PRECISION(FLT_MIN, DBL_MIN))
+/* The exponential of anything smaller in magnitude is a normal number. */
+#define MODERATE K(BY_PRECISION(87, 708))
+#define VANISHING K(BY_PRECISION(-104, -746))
+/* Three parts of pi / 2, which are too few for large angles, and for all without a fused FMA. */
+#define HALF_PI_HIGH K(M_PI_2)
+#define HALF_PI_LOW K(BY_PRECISION(-0x1.777a5cp-25, 0x1.1a62633145c07p-54))
+#define HALF_PI_LOWEST K(BY_PRECISION(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110))
+#define LARGE_ANGLE K(VECTOR_HAS_FMA ? BY_PRECISION(0x1p17, 0x1p32) : 0.75)
 
 AA_INLINE VEC V(select)(MASK mask, VEC yes, VEC no) {
     return (VEC)((mask & (MASK)yes) | (~mask & (MASK)no));
@@ -38,6 +50,40 @@ AA_INLINE VEC V(polynomial)(VEC x, const T *terms, int count) {
     return sum;
 }
 
+/* The even and the odd terms as two chains, which halves the latency. */
+AA_INLINE VEC V(long_polynomial)(VEC x, const T *terms, int count) {
+    if (count < 8) return V(polynomial)(x, terms, count);
+    VEC square = x * x, sums[2];
+    sums[(count - 1) % 2] = V(splat)(terms[count - 1]);
+    sums[count % 2] = V(splat)(terms[count - 2]);
+#pragma GCC unroll 20
+    for (int i = count - 3; i > 0; i--)
+        sums[i % 2] = V(fma)(sums[i % 2], square, V(splat)(terms[i]));
+    return V(fma)(V(fma)(sums[0], x, sums[1]), x, V(splat)(terms[0]));
+}
+
+/* Replaces the `rare` lanes of `result` by a scalar function's values. */
+static __attribute__((cold, noinline, unused)) VEC V(mend)(VEC result, MASK rare, T function(T),
+                                                          VEC x) {
+    for (int lane = 0; lane < LANES; lane++)
+        if (rare[lane]) result[lane] = function(x[lane]);
+    return result;
+}
+
+static __attribute__((cold, noinline, unused)) VEC V(mend_binary)(VEC result, MASK rare,
+                                                                 T function(T, T), VEC x, VEC y) {
+    for (int lane = 0; lane < LANES; lane++)
+        if (rare[lane]) result[lane] = function(x[lane], y[lane]);
+    return result;
+}
+
+AA_INLINE VEC V(unless)(MASK rare, T function(T), VEC x, VEC result) {
+    return RARELY(rare) ? V(mend)(result, rare, function, x) : result;
+}
+
+/* Powers of a half differ from square roots only at -0 and minus infinity. */
+AA_INLINE VEC V(base_of_root)(VEC x) { return V(select)(x == K(-INFINITY), K(INFINITY), x + 0); }
+
 /* 2^k, given k + ROUNDER. */
 AA_INLINE VEC V(power_of_two)(VEC rounded) {
     return (VEC)(((WORDS)rounded + EXPONENT_BIAS) << FRACTION_BITS);
@@ -58,9 +104,9 @@ AA_INLINE VEC V(moderate_exp)(VEC x) {
 }
 
 AA_INLINE VEC V(exp)(VEC x) {
-    if (__builtin_expect(!ANY(V(abs)(x) > BY_PRECISION(87, 708)), 1)) return V(moderate_exp)(x);
+    if (__builtin_expect(!ANY(V(abs)(x) > MODERATE), 1)) return V(moderate_exp)(x);
     /* An underflow is slow on some processors, so results that vanish are not computed. */
-    MASK vanishes = x < BY_PRECISION(-104, -746);
+    MASK vanishes = x < VANISHING;
     x = V(select)(vanishes, K(0), V(at_most)(x, K(BY_PRECISION(89, 710))));
     VEC rounded, fraction = V(split_exp)(x, &rounded);
     /* 2^k may be out of range, but its two halves are not. */
@@ -90,12 +136,17 @@ AA_INLINE VEC V(expit)(VEC x) {
     return V(select)(x < 0, small, K(1)) / (small + 1);
 }
 
+/* Splits a positive normal x into 2^k (1 + result), with the second factor within sqrt(2) of 1, and
+ * stores k + shift. */
+AA_INLINE VEC V(split_log)(VEC x, VEC shift, VEC *k) {
+    WORDS biased = ((WORDS)x + ((WORDS)K(1) - (WORDS)K(M_SQRT1_2))) >> FRACTION_BITS;
+    *k = (VEC)(biased | (WORDS)ROUNDER) - (ROUNDER + EXPONENT_BIAS - shift);
+    return (VEC)((WORDS)x - ((biased - EXPONENT_BIAS) << FRACTION_BITS)) - 1;
+}
+
 /* log(x) + shift log(2) + correction, for a positive normal x and a tiny correction. */
 AA_INLINE VEC V(normal_log)(VEC x, VEC shift, VEC correction) {
-    /* x = 2^k (1 + f), with 1 + f within a factor of sqrt(2) of 1. */
-    WORDS biased = ((WORDS)x + ((WORDS)K(1) - (WORDS)K(M_SQRT1_2))) >> FRACTION_BITS;
-    VEC f = (VEC)((WORDS)x - ((biased - EXPONENT_BIAS) << FRACTION_BITS)) - 1;
-    VEC k = (VEC)(biased | (WORDS)ROUNDER) - (ROUNDER + EXPONENT_BIAS - shift);
+    VEC k, f = V(split_log)(x, shift, &k);
     /* log(1 + f) = 2 atanh(s), arranged so that the exact f is added last. */
     VEC s = f / (f + 2), square = s * s, half_f_squared = (T)0.5 * f * f;
     VEC series = V(fma)(square, POLYNOMIAL(log, square), half_f_squared);
@@ -132,26 +183,19 @@ AA_INLINE VEC V(reduced_sin)(VEC r, WORDS quadrant) {
     return (VEC)((WORDS)result ^ ((quadrant & 2) << (BITS - 2)));
 }
 
+/* Splits x into n pi / 2 + result, as `reduced_sin` takes them. */
+AA_INLINE VEC V(split_angle)(VEC x, WORDS *quadrant) {
+    VEC rounded = V(fma)(x, K(M_2_PI), ROUNDER), n = rounded - ROUNDER;
+    *quadrant = (WORDS)rounded;
+    return V(fma)(n, -HALF_PI_LOWEST, V(fma)(n, -HALF_PI_LOW, V(fma)(n, -HALF_PI_HIGH, x)));
+}
+
 /* sin(x + quarter_turns pi / 2), for 0 or 1 quarter turns. */
 AA_INLINE VEC V(shifted_sin)(VEC x, unsigned quarter_turns) {
-    VEC rounded = V(fma)(x, K(M_2_PI), ROUNDER), n = rounded - ROUNDER;
-    VEC r = V(fma)(n, -K(BY_PRECISION(0x1.921fb6p0, 0x1.921fb54442d18p0)), x);
-    r = V(fma)(n, -K(BY_PRECISION(-0x1.777a5cp-25, 0x1.1a62633145c07p-54)), r);
-    r = V(fma)(n, -K(BY_PRECISION(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)), r);
-    VEC result = V(reduced_sin)(r, (WORDS)rounded + quarter_turns);
+    WORDS quadrant;
+    VEC r = V(split_angle)(x, &quadrant), result = V(reduced_sin)(r, quadrant + quarter_turns);
     if (!quarter_turns) result = V(select)(x == 0, x, result);
-
-    /* Three parts of pi / 2 are too few for large arguments, and for all without a fused FMA. */
-    MASK large = V(abs)(x) > K(VECTOR_HAS_FMA ? BY_PRECISION(0x1p17, 0x1p32) : 0.75);
-    if (__builtin_expect(ANY(large), 0)) {
-        T arguments[LANES], results[LANES];
-        V(store)(arguments, V(select)(large, x, K(0)));
-        for (int lane = 0; lane < LANES; lane++)
-            results[lane] = quarter_turns ? BY_PRECISION(cosf, cos)(arguments[lane])
-                                          : BY_PRECISION(sinf, sin)(arguments[lane]);
-        result = V(select)(large, V(load)(results), result);
-    }
-    return result;
+    return V(unless)(V(abs)(x) > LARGE_ANGLE, quarter_turns ? LIBM(cos) : LIBM(sin), x, result);
 }
 
 AA_INLINE VEC V(erf)(VEC x) {

@@ -175,6 +175,27 @@ AA_INLINE void vf64_store_flags(uint8_t *p, const vbytes *m) {
 AA_INLINE void vbytes_stream(void *p, vbytes v) { _mm256_stream_si256(p, (__m256i)v); }
 AA_INLINE void vbytes_fence(void) { _mm_sfence(); }
 
+AA_INLINE vf32 vf32_swap_pairs(vf32 v) { return _mm256_permute_ps(v, 0xb1); }
+AA_INLINE vf32 vf32_repeat_evens(vf32 v) { return _mm256_moveldup_ps(v); }
+AA_INLINE vf32 vf32_repeat_odds(vf32 v) { return _mm256_movehdup_ps(v); }
+AA_INLINE vf64 vf64_swap_pairs(vf64 v) { return _mm256_permute_pd(v, 0x5); }
+AA_INLINE vf64 vf64_repeat_evens(vf64 v) { return _mm256_movedup_pd(v); }
+AA_INLINE vf64 vf64_repeat_odds(vf64 v) { return _mm256_unpackhi_pd(v, v); }
+
+/* Shuffles work within halves of a register, so its middle quarters change places. */
+AA_INLINE vf64 cross_pd(vf64 v) { return _mm256_permute4x64_pd(v, 0xd8); }
+AA_INLINE vf32 cross_ps(vf32 v) { return (vf32)cross_pd((vf64)v); }
+
+AA_INLINE vf32 vf32_evens(vf32 a, vf32 b) { return cross_ps(_mm256_shuffle_ps(a, b, 0x88)); }
+AA_INLINE vf32 vf32_odds(vf32 a, vf32 b) { return cross_ps(_mm256_shuffle_ps(a, b, 0xdd)); }
+AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return _mm256_unpacklo_ps(cross_ps(a), cross_ps(b)); }
+AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return _mm256_unpackhi_ps(cross_ps(a), cross_ps(b)); }
+
+AA_INLINE vf64 vf64_evens(vf64 a, vf64 b) { return cross_pd(_mm256_unpacklo_pd(a, b)); }
+AA_INLINE vf64 vf64_odds(vf64 a, vf64 b) { return cross_pd(_mm256_unpackhi_pd(a, b)); }
+AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return _mm256_unpacklo_pd(cross_pd(a), cross_pd(b)); }
+AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return _mm256_unpackhi_pd(cross_pd(a), cross_pd(b)); }
+
 AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) {
     vf64 first = _mm256_unpacklo_pd(rows[0], rows[1]);
     rows[1] = _mm256_unpackhi_pd(rows[0], rows[1]);

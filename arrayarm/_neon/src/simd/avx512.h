@@ -122,6 +122,32 @@ AA_INLINE int vmask_first(vbytes m) { return __builtin_ctzll(_mm512_movepi8_mask
 AA_INLINE void vbytes_stream(void *p, vbytes v) { _mm512_stream_si512(p, (__m512i)v); }
 AA_INLINE void vbytes_fence(void) { _mm_sfence(); }
 
+AA_INLINE vf32 vf32_swap_pairs(vf32 v) { return _mm512_permute_ps(v, 0xb1); }
+AA_INLINE vf32 vf32_repeat_evens(vf32 v) { return _mm512_moveldup_ps(v); }
+AA_INLINE vf32 vf32_repeat_odds(vf32 v) { return _mm512_movehdup_ps(v); }
+AA_INLINE vf64 vf64_swap_pairs(vf64 v) { return _mm512_permute_pd(v, 0x55); }
+AA_INLINE vf64 vf64_repeat_evens(vf64 v) { return _mm512_movedup_pd(v); }
+AA_INLINE vf64 vf64_repeat_odds(vf64 v) { return _mm512_unpackhi_pd(v, v); }
+
+/* The lanes of two vectors that a pattern numbers, with `shift` added to each number. */
+#define PICK_PS(a, b, shift, ...) \
+    _mm512_permutex2var_ps(a, (__m512i)((__v16si){__VA_ARGS__} + (shift)), b)
+#define PICK_PD(a, b, shift, ...) _mm512_permutex2var_pd(a, (__m512i){__VA_ARGS__} + (shift), b)
+#define ALTERNATE_16 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ALTERNATE_8 0, 2, 4, 6, 8, 10, 12, 14
+#define ZIPPED_16 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define ZIPPED_8 0, 8, 1, 9, 2, 10, 3, 11
+
+AA_INLINE vf32 vf32_evens(vf32 a, vf32 b) { return PICK_PS(a, b, 0, ALTERNATE_16); }
+AA_INLINE vf32 vf32_odds(vf32 a, vf32 b) { return PICK_PS(a, b, 1, ALTERNATE_16); }
+AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return PICK_PS(a, b, 0, ZIPPED_16); }
+AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return PICK_PS(a, b, 8, ZIPPED_16); }
+
+AA_INLINE vf64 vf64_evens(vf64 a, vf64 b) { return PICK_PD(a, b, 0, ALTERNATE_8); }
+AA_INLINE vf64 vf64_odds(vf64 a, vf64 b) { return PICK_PD(a, b, 1, ALTERNATE_8); }
+AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return PICK_PD(a, b, 0, ZIPPED_8); }
+AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return PICK_PD(a, b, 4, ZIPPED_8); }
+
 AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) {
     vf64 first = _mm512_unpacklo_pd(rows[0], rows[1]);
     rows[1] = _mm512_unpackhi_pd(rows[0], rows[1]);

@@ -107,6 +107,22 @@ AA_INLINE int vmask_first(vbytes m) { return __builtin_ctzll(mask_nibbles(m)) / 
 AA_INLINE void vbytes_stream(void *p, vbytes v) { vst1q_u8(p, (uint8x16_t)v); }
 AA_INLINE void vbytes_fence(void) {}
 
+AA_INLINE vf32 vf32_swap_pairs(vf32 v) { return vrev64q_f32(v); }
+AA_INLINE vf32 vf32_repeat_evens(vf32 v) { return vtrn1q_f32(v, v); }
+AA_INLINE vf32 vf32_repeat_odds(vf32 v) { return vtrn2q_f32(v, v); }
+AA_INLINE vf32 vf32_evens(vf32 a, vf32 b) { return vuzp1q_f32(a, b); }
+AA_INLINE vf32 vf32_odds(vf32 a, vf32 b) { return vuzp2q_f32(a, b); }
+AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return vzip1q_f32(a, b); }
+AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return vzip2q_f32(a, b); }
+
+AA_INLINE vf64 vf64_swap_pairs(vf64 v) { return vextq_f64(v, v, 1); }
+AA_INLINE vf64 vf64_repeat_evens(vf64 v) { return vtrn1q_f64(v, v); }
+AA_INLINE vf64 vf64_repeat_odds(vf64 v) { return vtrn2q_f64(v, v); }
+AA_INLINE vf64 vf64_evens(vf64 a, vf64 b) { return vuzp1q_f64(a, b); }
+AA_INLINE vf64 vf64_odds(vf64 a, vf64 b) { return vuzp2q_f64(a, b); }
+AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return vzip1q_f64(a, b); }
+AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return vzip2q_f64(a, b); }
+
 AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) { vf64_transpose(rows); }
 
 typedef uint32x4_t vwords;

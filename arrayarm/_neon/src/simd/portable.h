@@ -135,6 +135,22 @@ AA_INLINE int vmask_first(vbytes m) {
 AA_INLINE void vbytes_stream(void *p, vbytes v) { memcpy(p, &v, sizeof v); }
 AA_INLINE void vbytes_fence(void) {}
 
+AA_INLINE vf32 vf32_swap_pairs(vf32 v) { return (vf32){v[1], v[0], v[3], v[2]}; }
+AA_INLINE vf32 vf32_repeat_evens(vf32 v) { return (vf32){v[0], v[0], v[2], v[2]}; }
+AA_INLINE vf32 vf32_repeat_odds(vf32 v) { return (vf32){v[1], v[1], v[3], v[3]}; }
+AA_INLINE vf32 vf32_evens(vf32 a, vf32 b) { return (vf32){a[0], a[2], b[0], b[2]}; }
+AA_INLINE vf32 vf32_odds(vf32 a, vf32 b) { return (vf32){a[1], a[3], b[1], b[3]}; }
+AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return (vf32){a[0], b[0], a[1], b[1]}; }
+AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return (vf32){a[2], b[2], a[3], b[3]}; }
+
+AA_INLINE vf64 vf64_swap_pairs(vf64 v) { return (vf64){v[1], v[0]}; }
+AA_INLINE vf64 vf64_repeat_evens(vf64 v) { return (vf64){v[0], v[0]}; }
+AA_INLINE vf64 vf64_repeat_odds(vf64 v) { return (vf64){v[1], v[1]}; }
+AA_INLINE vf64 vf64_evens(vf64 a, vf64 b) { return (vf64){a[0], b[0]}; }
+AA_INLINE vf64 vf64_odds(vf64 a, vf64 b) { return (vf64){a[1], b[1]}; }
+AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return vf64_evens(a, b); }
+AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return vf64_odds(a, b); }
+
 AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) { vf64_transpose(rows); }
 
 /* Generic vectors have no widening product, and a scalar one beats what stands in for it. */

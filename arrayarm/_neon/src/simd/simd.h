@@ -12,6 +12,9 @@
      T_transpose(rows)             as many vectors as lanes, in place
      T_sqrt, T_round, T_floor, T_ceil, T_trunc      T_round takes halves to even
      T_max(a, b), T_min(a, b)      NaN if either is
+     T_swap_pairs(v), T_repeat_evens(v), T_repeat_odds(v)      within each pair of lanes
+     T_evens(a, b), T_odds(a, b)   every other lane of a, and then of b
+     T_zip_low(a, b), T_zip_high(a, b)      lanes of a and b by turns, which undoes those
 
    and also:
 
