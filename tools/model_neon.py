@@ -44,6 +44,9 @@ def kernels(bits: int) -> list[Kernel]:
     dtype = f"float{bits}"
     matmul, operate = f"matmul/{dtype}.c", f"vf{bits}_operate"
     sums, extremes, floats = (f"evaluate/{name}.c" for name in ("sums", "extremes", "floats"))
+    power, functions, pairs = (f"evaluate/{name}.c" for name in ("power", "functions", "complex"))
+    general, function = f"vf{bits}_general_power", f"vf{bits}_function"
+    on_complex = f"vf{bits}_operate_on_complex"
     # The sums of both precisions share their functions, and only float32 is widened.
     widens, plain = ("fcvtl", "") if bits == 32 else ("", "fcvtl")
     narrow = "INT8" if bits == 32 else "FLOAT32"
@@ -63,11 +66,28 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel("add", floats, operate, "fadd", "fmla fmul"),
         Kernel("multiply", floats, operate, "fmul", "fmla fadd"),
         Kernel("exp", floats, operate, "fmla shl", "fdiv bsl bit bif"),
+        Kernel("pow, its logarithm", power, general, "fmla fdiv"),
+        Kernel("pow, its exponential", power, general, "fmla shl", "fdiv"),
+        Kernel("tan", functions, function, "fdiv fmla cmeq shrn", "shl fcmeq"),
+        Kernel("atan", functions, function, "fdiv fmla", "shrn shl"),
+        Kernel("asin, acos", functions, function, "fsqrt fmla", "fdiv"),
+        Kernel("sinh, cosh", functions, function, "fmla shl", "fdiv"),
+        Kernel("complex multiply", pairs, on_complex, "fmla eor", "fdiv fsqrt shl"),
+        Kernel("complex divide", pairs, on_complex, "fdiv"),
+        Kernel("complex abs", pairs, on_complex, "fsqrt"),
     ]
     return [kernel._replace(title=f"{dtype} {kernel.title}") for kernel in listed]
 
 
-KERNELS = [*kernels(32), *kernels(64)]
+IMAGE_KERNELS = [
+    Kernel("uint8 multiply", "evaluate/integers.c", "operate_on_unsigned_8", "mul", "cm[^p]"),
+    Kernel("uint8 clip", "evaluate/integers.c", "operate_on_unsigned_8", "umax umin"),
+    Kernel("int16 shift", "evaluate/integers.c", "operate_on_signed_16", "sshl", "cm[^p]"),
+    Kernel("int16 // constant", "evaluate/quotients.c", "divide_by_constant_16", "umull2", "mls"),
+    Kernel("uint8 to float32", "evaluate/casts.c", "cast_uint8_t", "[su]cvtf.v", "zip st2 .*2d"),
+    Kernel("float32 to integers", "evaluate/casts.c", "cast_float", "fcvtzs.v"),
+]
+KERNELS = [*kernels(32), *kernels(64), *IMAGE_KERNELS]
 
 
 class Loop(NamedTuple):
@@ -82,7 +102,8 @@ class Loop(NamedTuple):
 
     def bytes_loaded(self) -> int:
         sizes = {"q": 16, "d": 8, "s": 4}
-        loads = (re.match(r"ld(u?r|p) ([qds])", line) for line in self.instructions)
+        not_constants = (line for line in self.instructions if ":lo12:" not in line)
+        loads = (re.match(r"ld(u?r|p) ([qds])", line) for line in not_constants)
         return sum(sizes[load[2]] * (1 + (load[1] == "p")) for load in loads if load)
 
 

@@ -8,11 +8,15 @@
 #ifdef SOURCE_MASK
 /* Vector units convert to 32 bits, which is enough for most groups. */
 AA_INLINE bool AA_JOIN(fits_32_bits, SOURCE)(const SOURCE *group) {
-    SOURCE_MASK misses = 0;
-#pragma GCC unroll 1
-    for (int i = 0; i < AA_GROUP; i++)
-        misses |= !(_Generic(group[i], float: fabsf, double: fabs)(group[i]) < (SOURCE)0x1p31);
-    return !misses;
+    LANES_OF(SOURCE_MASK) misses = {0}, bits;
+    /* Magnitudes are in the order of their bits, and NaN comes last. */
+    const union { SOURCE value; SOURCE_MASK bits; } limit = {0x1p31}, sign = {-0.0};
+#pragma GCC unroll 16
+    for (int i = 0; i < AA_GROUP; i += sizeof bits / sizeof(SOURCE)) {
+        memcpy(&bits, group + i, sizeof bits);
+        misses |= limit.bits - 1 - (bits & ~sign.bits);
+    }
+    return !vmask_any((vbytes)(misses < 0));
 }
 
 #define EACH_INTEGER(Result, widen)                                                       \

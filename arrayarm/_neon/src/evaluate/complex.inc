@@ -1,5 +1,5 @@
-/* Operations on the complex numbers whose parts have BITS bits. Cheap ones work on the parts as they
- * lie, by turns in one vector. The others first separate them. */
+/* Operations on the complex numbers whose parts have BITS bits. Cheap ones work on the parts as
+ * they lie, by turns in one vector. The others first separate them. */
 #include "real.inc"
 
 #define PARTS V(parts)
@@ -60,7 +60,7 @@ AA_INLINE PARTS V(complex_divide)(PARTS z, PARTS w) {
                    V(select)(below == 0, by_zero.im, quotient.im * undo)};
 }
 
-static __attribute__((cold, noinline)) PARTS V(mend_exp)(PARTS result, MASK rare, PARTS z) {
+ASIDE PARTS V(mend_exp)(PARTS result, MASK rare, PARTS z) {
     for (int lane = 0; lane < LANES; lane++) {
         if (!rare[lane]) continue;
         T complex value = LIBM(cexp)(BY_PRECISION(CMPLXF, CMPLX)(z.re[lane], z.im[lane]));
@@ -83,8 +83,8 @@ AA_INLINE PARTS V(complex_exp)(PARTS z) {
 #define PAIRS(number) V(load)(&RE(number))
 #define SEPARATE(number) V(load_parts)(&RE(number))
 
-#define EACH_OF_PAIRS(expression)                                  \
-    EACH_GROUP(T[2]) for (int i = 0; i < AA_GROUP; i += LANES / 2) \
+#define EACH_OF_PAIRS(expression)                                                          \
+    EACH_GROUP(T[2]) _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += LANES / 2) \
         V(store)((T *)rest.out + 2 * i, expression)
 #define EACH_OF_PARTS(expression) \
     EACH_GROUP(T[2]) WHILE_NEEDED(LANES) V(store_parts)((T *)rest.out + 2 * i, expression)

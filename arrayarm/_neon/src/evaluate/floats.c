@@ -13,11 +13,6 @@ bool AA_NAME(aa_operate_on_floats)(struct aa_instruction step, const struct call
            AA_NAME(aa_apply_function)(step, call);
 }
 
-bool AA_NAME(aa_half_power)(struct aa_instruction step, const struct call *call) {
-    (step.dtype == AA_FLOAT32 ? vf32_half_power : vf64_half_power)(call);
-    return true;
-}
-
 void AA_NAME(aa_divide)(int dtype, const struct matrix *x, const void *norms, double eps, char *out,
                         ptrdiff_t out_row_stride) {
     if (dtype == AA_FLOAT32)

@@ -49,10 +49,6 @@ static bool V(operate)(int operation, const struct call *call) {
     default: return V(test)(operation, call);
     }
     return true;
-}
-
-static void V(half_power)(const struct call *call) {
-    EACH_VECTOR(V(sqrt)(V(base_of_root)(A)));
 #undef A
 #undef B
 }

@@ -1,5 +1,5 @@
-/* The elementary functions that build on vector_math.h, whose polynomials are fitted in the same way.
- * They all need a fused multiply-add. */
+/* The elementary functions that build on vector_math.h, whose polynomials are fitted in the same
+ * way. They all need a fused multiply-add. */
 #include "groups.h"
 #include "vector_math.h"
 

@@ -1,5 +1,5 @@
-/* The functions of functions.c at one precision. As in vector_math.inc, a result never depends on its
- * neighbours. NaN takes the usual way, since it marks missing data and need not be rare. */
+/* The functions of functions.c at one precision. As in vector_math.inc, a result never depends on
+ * its neighbours. NaN stays in the vectors, since it marks missing data and need not be rare. */
 #include "real.inc"
 
 #define SIGN_OF(x) ((WORDS)(x) & (WORDS)K(-0.0))

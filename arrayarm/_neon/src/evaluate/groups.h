@@ -32,3 +32,18 @@ AA_INLINE void next_group(struct call *rest, size_t result_size) {
 
 #define WHILE_NEEDED(step) for (int i = 0; i < AA_GROUP - rest.spare; i += (step))
 #define VECTOR_ARG(number) V(load)(&ARG(T, number))
+
+/* The compiler's vectors keep narrow integers in their lanes, where C's arithmetic would widen
+ * them. None is longer than a group. The loop gives `expression` the first two operands as x and y. */
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define LANES_OF(Type) \
+    Type __attribute__((vector_size(SMALLER(VECTOR_BYTES, AA_GROUP * sizeof(Type)))))
+#define EACH_OF_LANES(Lanes, Type, expression)                                                  \
+    EACH_GROUP(Type) _Pragma("GCC unroll 8")                                                    \
+    for (int i = 0; i < AA_GROUP; i += sizeof(Lanes) / sizeof(Type)) {                          \
+        Lanes x, y;                                                                             \
+        memcpy(&x, &ARG(Type, 0), sizeof x);                                                    \
+        memcpy(&y, &ARG(Type, 1), sizeof y);                                                    \
+        x = (Lanes)(expression);                                                                \
+        memcpy((Type *)rest.out + i, &x, sizeof x);                                             \
+    }

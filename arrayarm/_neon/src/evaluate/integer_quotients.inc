@@ -10,10 +10,25 @@
 #define U INTEGER(uint, WIDTH)
 #define OWN(name) AA_JOIN(name, WIDTH)
 
+/* Division by a constant works on a batch: a vector where there are widening products for one, and
+ * otherwise an element, which leaves the vectors to the compiler. */
+#define BATCH OWN(batch)
+#define SIGNED_BATCH OWN(signed_batch)
+#undef ALL_IF
+#if WIDTH == 16 || WIDTH == 32
+typedef LANES_OF(U) BATCH;
+typedef LANES_OF(S) SIGNED_BATCH;
+#define ALL_IF(condition) (BATCH)(condition)
+#else
+typedef U BATCH;
+typedef S SIGNED_BATCH;
+#define ALL_IF(condition) (U)-(U)(condition)
+#endif
+
 #if WIDTH == 8
+/* A byte leaves room for a reciprocal of twice its width, which is rounded down. */
 struct OWN(reciprocal) { uint16_t factor; };
 
-/* Bytes have room for a plain factor of twice their width. */
 AA_INLINE struct OWN(reciprocal) OWN(invert)(U divisor) {
     struct OWN(reciprocal) by = {UINT16_MAX / divisor};
     __asm__("" : "+r"(by.factor)); /* or gcc multiplies in wider lanes */
@@ -24,43 +39,43 @@ AA_INLINE U OWN(scale)(U x, struct OWN(reciprocal) by) {
     return (uint16_t)((uint32_t)(uint16_t)(x + 1) * by.factor >> 16);
 }
 #else
-#undef TWICE
-#if WIDTH == 16
-#define TWICE uint32_t
-#elif WIDTH == 32
-#define TWICE uint64_t
-#else
-#define TWICE unsigned __int128
-#endif
-
 /* Granlund and Montgomery's: it is rounded up to one bit more than an element has, and `factor` is
  * that without its top bit. */
-struct OWN(reciprocal) { U factor, shift; };
+struct OWN(reciprocal) { U factor; int shift; };
 
 /* For a divisor of 2 or more. */
 AA_INLINE struct OWN(reciprocal) OWN(invert)(U divisor) {
     int shift = 63 - __builtin_clzll(divisor - 1);
     U excess = ((U)2 << shift) - divisor;
-    struct OWN(reciprocal) by = {((TWICE)excess << WIDTH) / divisor + 1, shift};
-    __asm__("" : "+r"(by.factor), "+r"(by.shift)); /* or gcc multiplies in wider lanes */
-    return by;
+    return (struct OWN(reciprocal)){((unsigned __int128)excess << WIDTH) / divisor + 1, shift};
 }
 
-AA_INLINE U OWN(scale)(U x, struct OWN(reciprocal) by) {
-    U high = (TWICE)x * by.factor >> WIDTH;
-    return (U)(high + (U)((U)(x - high) >> 1)) >> (by.shift & (WIDTH - 1));
+AA_INLINE BATCH OWN(scale)(BATCH x, struct OWN(reciprocal) by) {
+#if WIDTH == 64
+    BATCH high = (unsigned __int128)x * by.factor >> WIDTH;
+#elif WIDTH == 32
+    BATCH high = vu32_multiply_high(x, by.factor);
+#else
+    BATCH high = vu16_multiply_high(x, by.factor);
+#endif
+    return (high + ((x - high) >> 1)) >> by.shift;
 }
 #endif
 
-/* A negative number rounds down as its complement does, which is not negative. */
-AA_INLINE U OWN(scale_down)(U x, bool is_negative, struct OWN(reciprocal) by) {
-    U flip = -(U)is_negative;
+/* A negative number, which `flip` marks, rounds down as its complement does. */
+AA_INLINE BATCH OWN(scale_down)(BATCH x, BATCH flip, struct OWN(reciprocal) by) {
     return OWN(scale)(x ^ flip, by) ^ flip;
 }
 
-#define EACH_QUOTIENT(quotient)                                                   \
-    if (wants_remainder) EACH(U, ARG(U, 0) - 1u * (U)(quotient) * divisor);       \
-    else EACH(U, quotient)
+#undef EACH_BATCH
+#if WIDTH == 8
+#define EACH_BATCH(expression) EACH(U, ({ U x = ARG(U, 0); expression; }))
+#else
+#define EACH_BATCH(expression) EACH_OF_LANES(BATCH, U, expression)
+#endif
+#define EACH_QUOTIENT(quotient)                                           \
+    if (wants_remainder) { EACH_BATCH(x - (BATCH)(quotient) * divisor); } \
+    else { EACH_BATCH(quotient); }
 
 static void OWN(divide_by_constant)(const struct call *call, bool is_signed, bool wants_remainder) {
     U divisor = *(const U *)call->args[1];
@@ -73,11 +88,11 @@ static void OWN(divide_by_constant)(const struct call *call, bool is_signed, boo
     }
     struct OWN(reciprocal) by = OWN(invert)(size);
     if (is_negative) {
-        EACH_QUOTIENT(OWN(scale_down)(-ARG(U, 0), ARG(S, 0) > 0, by));
+        EACH_QUOTIENT(OWN(scale_down)(-x, ALL_IF((SIGNED_BATCH)x > 0), by))
     } else if (is_signed) {
-        EACH_QUOTIENT(OWN(scale_down)(ARG(U, 0), ARG(S, 0) < 0, by));
+        EACH_QUOTIENT(OWN(scale_down)(x, ALL_IF((SIGNED_BATCH)x < 0), by))
     } else {
-        EACH_QUOTIENT(OWN(scale)(ARG(U, 0), by));
+        EACH_QUOTIENT(OWN(scale)(x, by))
     }
 }
 

@@ -1,6 +1,15 @@
 /* Operations on integers and bools, and `where`. */
 #include "groups.h"
 
+/* The narrowest lanes that can each be shifted by a count of their own. */
+#if defined(AA_ISA_NEON)
+#define NARROWEST_SHIFT 8
+#elif defined(AA_ISA_AVX512)
+#define NARROWEST_SHIFT 16
+#else
+#define NARROWEST_SHIFT 32
+#endif
+
 #define BITS 8
 #include "integers.inc"
 #define BITS 16

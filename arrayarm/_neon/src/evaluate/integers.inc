@@ -1,7 +1,6 @@
 /* Operations on the integers of BITS bits. Arithmetic is unsigned, so that it wraps. */
 #define S INTEGER(int, BITS)
 #define U INTEGER(uint, BITS)
-#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define ALL_IF(condition) ((U)-(U)(condition))
 
 /* By squaring. Negative exponents have been refused. */
@@ -26,39 +25,32 @@ static void AA_JOIN(power, BITS)(const struct call *call) {
     }
 }
 
-/* Shifts by a constant count, which is less than the width. The compiler's vectors keep narrow
- * elements in their lanes, where C's own arithmetic would widen them. */
-#define SHIFT_ALL(Type, operator, count)                                                         \
-    EACH_GROUP(Type) {                                                                           \
-        Type lanes __attribute__((vector_size(SMALLER(VECTOR_BYTES, AA_GROUP * sizeof(Type))))); \
-        for (int i = 0; i < AA_GROUP; i += sizeof lanes / sizeof(Type)) {                        \
-            memcpy(&lanes, &ARG(Type, 0), sizeof lanes);                                         \
-            lanes = lanes operator (count);                                                      \
-            memcpy((Type *)rest.out + i, &lanes, sizeof lanes);                                  \
-        }                                                                                        \
+#define UNSIGNED AA_JOIN(unsigned_lanes, BITS)
+#define SIGNED AA_JOIN(signed_lanes, BITS)
+typedef LANES_OF(U) UNSIGNED;
+typedef LANES_OF(S) SIGNED;
+
+/* A count beyond the width leaves only the sign, or nothing. Where the processor cannot shift by
+ * varying counts, each bit of the count has a turn. */
+#define DEFINE_SHIFT(name, Lanes, operator, keeps_sign)                                     \
+    AA_INLINE Lanes AA_JOIN(name##_lanes, BITS)(Lanes x, UNSIGNED counts) {                 \
+        Lanes beyond = (Lanes)(counts >= BITS);                                             \
+        if (keeps_sign) counts |= (UNSIGNED)beyond;                                         \
+        else x &= ~beyond;                                                                  \
+        if (BITS >= NARROWEST_SHIFT) return x operator (Lanes)(counts & (BITS - 1));        \
+        _Pragma("GCC unroll 4") for (int turn = 1; turn < BITS; turn *= 2)                  \
+            x ^= (x ^ (x operator turn)) & (Lanes)((counts & (U)turn) == (U)turn);          \
+        return x;                                                                           \
+    }                                                                                       \
+    static void AA_JOIN(name, BITS)(const struct call *call) {                              \
+        U count = call->groups && !call->advances[1] ? *(const U *)call->args[1] : BITS;    \
+        if (count < BITS) EACH_OF_LANES(Lanes, U, x operator (int)count)                    \
+        else EACH_OF_LANES(Lanes, U, AA_JOIN(name##_lanes, BITS)(x, (UNSIGNED)y))           \
     }
 
-/* Few vector units shift narrow lanes by varying counts, so there each bit of the count has a turn. */
-#define DEFINE_SHIFT(name, Type, operator)                                           \
-    AA_INLINE Type AA_JOIN(name##_one, BITS)(Type x, U count) {                      \
-        if (BITS >= 32) return x operator count;                                     \
-        _Pragma("GCC unroll 4") for (int turn = 1; turn < BITS; turn *= 2)           \
-            x = (U)(count & turn) ? (Type)(x operator turn) : x;                     \
-        return x;                                                                    \
-    }                                                                                \
-    static bool AA_JOIN(name##_all, BITS)(const struct call *call) {                 \
-        if (!call->groups || call->advances[1]) return false;                        \
-        U count = *(const U *)call->args[1];                                         \
-        if (count < BITS) SHIFT_ALL(Type, operator, (int)count)                      \
-        return count < BITS;                                                         \
-    }
-
-DEFINE_SHIFT(shift_left, U, <<)
-DEFINE_SHIFT(shift_right, U, >>)
-DEFINE_SHIFT(shift_signed, S, >>)
-
-#define SHIFT(name, count, kept) \
-    if (!AA_JOIN(name##_all, BITS)(call)) EACH(U, AA_JOIN(name##_one, BITS)(A, count) & (kept))
+DEFINE_SHIFT(shift_left, UNSIGNED, <<, false)
+DEFINE_SHIFT(shift_right, UNSIGNED, >>, false)
+DEFINE_SHIFT(shift_signed, SIGNED, >>, true)
 
 static bool AA_JOIN(operate_on_unsigned, BITS)(int operation, const struct call *call) {
 #define A ARG(U, 0)
@@ -81,8 +73,8 @@ static bool AA_JOIN(operate_on_unsigned, BITS)(int operation, const struct call 
     case AA_OP_BITWISE_OR: EACH(U, A | B); break;
     case AA_OP_BITWISE_XOR: EACH(U, A ^ B); break;
     case AA_OP_BITWISE_INVERT: EACH(U, ~A); break;
-    case AA_OP_BITWISE_LEFT_SHIFT: SHIFT(shift_left, B % BITS, ALL_IF(B < BITS)); break;
-    case AA_OP_BITWISE_RIGHT_SHIFT: SHIFT(shift_right, B % BITS, ALL_IF(B < BITS)); break;
+    case AA_OP_BITWISE_LEFT_SHIFT: AA_JOIN(shift_left, BITS)(call); break;
+    case AA_OP_BITWISE_RIGHT_SHIFT: AA_JOIN(shift_right, BITS)(call); break;
     case AA_OP_WHERE: /* a mask made as a byte and then widened vectorises at every width */
         EACH(U, B ^ ((B ^ ARG(U, 2)) & (U)(int8_t)-!ARG(uint8_t, 0)));
         break;
@@ -104,7 +96,7 @@ static bool AA_JOIN(operate_on_signed, BITS)(int operation, const struct call *c
     case AA_OP_CLIP: EACH(S, SMALLER(A > B ? A : B, ARG(S, 2))); break;
     case AA_OP_LESS: EACH(uint8_t, A < B); break;
     case AA_OP_LESS_EQUAL: EACH(uint8_t, A <= B); break;
-    case AA_OP_BITWISE_RIGHT_SHIFT: SHIFT(shift_signed, SMALLER((U)B, BITS - 1), (U)-1); break;
+    case AA_OP_BITWISE_RIGHT_SHIFT: AA_JOIN(shift_signed, BITS)(call); break;
     default: return AA_JOIN(operate_on_unsigned, BITS)(operation, call);
     }
     return true;

@@ -98,7 +98,8 @@ struct kernels {
     formula_kernel *run_formula;
     line_kernel *operate_on_line;
     dot_kernel *dot;
-    operate_kernel *operate, *half_power;
+    operate_kernel *operate;
+    operate_kernel *plain_power; /* for a constant exponent, if roots and products serve for it */
     copy_kernel *copy;
     spread_kernel *spread;
     divide_kernel *divide;
@@ -118,7 +119,7 @@ operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), A
 formula_kernel AA_NAME(aa_run_formula);
 line_kernel AA_NAME(aa_operate_on_line);
 dot_kernel AA_NAME(aa_dot);
-operate_kernel AA_NAME(aa_choose), AA_NAME(aa_half_power), AA_NAME(aa_operate_on_complex);
+operate_kernel AA_NAME(aa_choose), AA_NAME(aa_plain_power), AA_NAME(aa_operate_on_complex);
 operate_kernel AA_NAME(aa_apply_function), AA_NAME(aa_power), AA_NAME(aa_floor_divide);
 spread_kernel AA_NAME(aa_spread);
 count_kernel AA_NAME(aa_count_true);

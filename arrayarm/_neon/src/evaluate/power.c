@@ -1,4 +1,4 @@
-/* Powers of floats. They need a fused multiply-add. vector_math.h says how polynomials are fitted. */
+/* Powers of floats. vector_math.h says how polynomials are fitted. */
 #include "groups.h"
 #include "vector_math.h"
 
@@ -21,12 +21,17 @@ static const double vf64_exp_tail_terms[] = {
     2.51126155938731e-08, 2.08712520384541e-09,
 };
 
+#endif
+
 #define BITS 32
 #include "power.inc"
 #define BITS 64
 #include "power.inc"
 
-#endif
+bool AA_NAME(aa_plain_power)(struct aa_instruction step, const struct call *call) {
+    if (step.dtype == AA_FLOAT32) return vf32_raise_plainly(call, *(const float *)call->args[1]);
+    return vf64_raise_plainly(call, *(const double *)call->args[1]);
+}
 
 bool AA_NAME(aa_power)(struct aa_instruction step, const struct call *call) {
 #if VECTOR_HAS_FMA

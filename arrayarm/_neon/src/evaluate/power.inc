@@ -1,6 +1,11 @@
-/* pow at one precision. A result depends on its two operands alone, and not on their neighbours or on
- * whether one is a constant. */
+/* pow at one precision. A result depends on its two operands alone, and not on their neighbours or
+ * on whether one is a constant. */
 #include "real.inc"
+
+/* Powers of a half differ from square roots only at -0 and minus infinity. */
+AA_INLINE VEC V(base_of_root)(VEC x) { return V(select)(x == K(-INFINITY), K(INFINITY), x + 0); }
+
+#if VECTOR_HAS_FMA
 
 /* A number in two parts, of which the second is about the rounding error of the first. */
 #define WIDE V(wide)
@@ -54,7 +59,7 @@ AA_INLINE VEC V(wide_exp)(WIDE x) {
 }
 
 /* Mends `result`, which is right for the size of x wherever it and the power are normal numbers. */
-static __attribute__((noinline)) VEC V(unusual_power)(VEC result, VEC x, VEC y, VEC logarithm) {
+ASIDE VEC V(unusual_power)(VEC result, VEC x, VEC y, VEC logarithm) {
     VEC size = V(abs)(x), half = (T)0.5 * y;
     MASK is_normal = (size >= SMALLEST_NORMAL) & (size < K(INFINITY));
     MASK vanishes = (is_normal & (logarithm < VANISHING)) | ((x == 0) & (y > 0));
@@ -142,17 +147,21 @@ static void V(mixed_power)(struct call group) {
     char *out = group.out;
     const T *exponents = (const T *)group.args[1];
     int count = AA_GROUP - group.spare;
-    unsigned left = 0;
+    /* A bit for each plain exponent that is present, from -2 up by halves, and one for the rest. */
+    enum { OTHERS = 15 };
+    WORDS present = {0};
     for (int i = 0; i < count; i += LANES) {
-        MASK is_plain = V(is_plain)(V(load)(exponents + i));
-        for (int lane = 0; lane < LANES && i + lane < count; lane++)
-            left |= is_plain[lane] ? 1u << (int)(2 * exponents[i + lane] + 4) : 1u << 31;
+        VEC y = V(load)(exponents + i);
+        WORDS places = (WORDS)V(fma)(y, K(2), ROUNDER + 4) | (WORDS)~V(is_plain)(y);
+        present |= 1 << (places & OTHERS);
     }
+    unsigned left = 0;
+    for (int lane = 0; lane < LANES; lane++) left |= present[lane];
     memset(results, 0, sizeof results);
     group.out = (char *)results;
-    if (left >> 31) V(general_power)(&group);
+    if (left >> OTHERS) V(general_power)(&group);
     group.out = (char *)plain;
-    for (left &= ~(1u << 31); left; left &= left - 1) {
+    for (left &= ~(1u << OTHERS); left; left &= left - 1) {
         T exponent = (T)(__builtin_ctz(left) - 4) / 2;
         V(raise_plainly)(&group, exponent);
         for (int i = 0; i < count; i += LANES)
@@ -186,5 +195,15 @@ static void V(power)(const struct call *call) {
         for (int done = 0; done < run.groups; done++) next_group(&rest, sizeof(T));
     }
 }
+
+#else
+
+/* Without a fused multiply-add nothing else is accurate enough. */
+static bool V(raise_plainly)(const struct call *call, T exponent) {
+    if (exponent == (T)0.5) EACH_VECTOR(V(sqrt)(V(base_of_root)(VECTOR_ARG(0))));
+    return exponent == (T)0.5;
+}
+
+#endif
 
 #undef BITS

@@ -27,11 +27,12 @@ int aa_step_cost(struct aa_instruction step) {
     return by_loop && cost < MIN_LOOP_COST ? MIN_LOOP_COST : cost;
 }
 
-/* NumPy takes a square root for a constant exponent of a half, and is then wrong at -0 and -inf. */
-static bool is_square_root(struct aa_instruction step, const struct call *call) {
-    if (step.operation != AA_OP_POW || call->advances[1]) return false;
-    if (step.dtype == AA_FLOAT32) return *(const float *)call->args[1] == 0.5f;
-    return step.dtype == AA_FLOAT64 && *(const double *)call->args[1] == 0.5;
+/* These are ours even where other powers are NumPy's, whose loop is wrong at -0 and -inf for a
+ * constant exponent of a half. */
+static bool raised_plainly(const struct kernels *kernels, struct aa_instruction step,
+                           const struct call *call) {
+    return step.operation == AA_OP_POW && aa_kinds[step.dtype] == 'f' && !call->advances[1] &&
+           kernels->plain_power(step, call);
 }
 
 static void run_loop(const struct loop *loop, struct aa_instruction step, const struct call *call,
@@ -58,6 +59,5 @@ void aa_run_step(const struct kernels *kernels, struct aa_instruction step, cons
         call = &partial;
     }
     if (!loop->function) kernels->operate(step, call);
-    else if (is_square_root(step, call)) kernels->half_power(step, call);
-    else run_loop(loop, step, call, count);
+    else if (!raised_plainly(kernels, step, call)) run_loop(loop, step, call, count);
 }

@@ -11,8 +11,10 @@
 
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
+
+/* A function that inner loops call for rare arguments. */
+#define ASIDE static __attribute__((noinline, unused))
 
 /* (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2 */
 static const float vf32_exp_terms[] = {

@@ -4,7 +4,7 @@
 
 #define K(x) V(splat)((T)(x))
 #define ANY(mask) vmask_any((vbytes)(mask))
-#define RARELY(mask) __builtin_expect(ANY(mask), 0)
+#define RARELY(mask) __builtin_expect_with_probability(ANY(mask), 0, 0.99)
 #define TERMS(name) V(name##_terms), sizeof V(name##_terms) / sizeof(T)
 #define POLYNOMIAL(name, x) V(polynomial)(x, TERMS(name))
 #define LONG_POLYNOMIAL(name, x) V(long_polynomial)(x, TERMS(name))
@@ -63,15 +63,13 @@ AA_INLINE VEC V(long_polynomial)(VEC x, const T *terms, int count) {
 }
 
 /* Replaces the `rare` lanes of `result` by a scalar function's values. */
-static __attribute__((cold, noinline, unused)) VEC V(mend)(VEC result, MASK rare, T function(T),
-                                                          VEC x) {
+ASIDE VEC V(mend)(VEC result, MASK rare, T function(T), VEC x) {
     for (int lane = 0; lane < LANES; lane++)
         if (rare[lane]) result[lane] = function(x[lane]);
     return result;
 }
 
-static __attribute__((cold, noinline, unused)) VEC V(mend_binary)(VEC result, MASK rare,
-                                                                 T function(T, T), VEC x, VEC y) {
+ASIDE VEC V(mend_binary)(VEC result, MASK rare, T function(T, T), VEC x, VEC y) {
     for (int lane = 0; lane < LANES; lane++)
         if (rare[lane]) result[lane] = function(x[lane], y[lane]);
     return result;
@@ -80,9 +78,6 @@ static __attribute__((cold, noinline, unused)) VEC V(mend_binary)(VEC result, MA
 AA_INLINE VEC V(unless)(MASK rare, T function(T), VEC x, VEC result) {
     return RARELY(rare) ? V(mend)(result, rare, function, x) : result;
 }
-
-/* Powers of a half differ from square roots only at -0 and minus infinity. */
-AA_INLINE VEC V(base_of_root)(VEC x) { return V(select)(x == K(-INFINITY), K(INFINITY), x + 0); }
 
 /* 2^k, given k + ROUNDER. */
 AA_INLINE VEC V(power_of_two)(VEC rounded) {

@@ -188,13 +188,25 @@ AA_INLINE vf32 cross_ps(vf32 v) { return (vf32)cross_pd((vf64)v); }
 
 AA_INLINE vf32 vf32_evens(vf32 a, vf32 b) { return cross_ps(_mm256_shuffle_ps(a, b, 0x88)); }
 AA_INLINE vf32 vf32_odds(vf32 a, vf32 b) { return cross_ps(_mm256_shuffle_ps(a, b, 0xdd)); }
-AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return _mm256_unpacklo_ps(cross_ps(a), cross_ps(b)); }
-AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return _mm256_unpackhi_ps(cross_ps(a), cross_ps(b)); }
+
+AA_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) {
+    return _mm256_unpacklo_ps(cross_ps(a), cross_ps(b));
+}
+
+AA_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) {
+    return _mm256_unpackhi_ps(cross_ps(a), cross_ps(b));
+}
 
 AA_INLINE vf64 vf64_evens(vf64 a, vf64 b) { return cross_pd(_mm256_unpacklo_pd(a, b)); }
 AA_INLINE vf64 vf64_odds(vf64 a, vf64 b) { return cross_pd(_mm256_unpackhi_pd(a, b)); }
-AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return _mm256_unpacklo_pd(cross_pd(a), cross_pd(b)); }
-AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return _mm256_unpackhi_pd(cross_pd(a), cross_pd(b)); }
+
+AA_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) {
+    return _mm256_unpacklo_pd(cross_pd(a), cross_pd(b));
+}
+
+AA_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) {
+    return _mm256_unpackhi_pd(cross_pd(a), cross_pd(b));
+}
 
 AA_INLINE void vf64_transpose_pairs(vf64 rows[2]) {
     vf64 first = _mm256_unpacklo_pd(rows[0], rows[1]);
@@ -229,4 +241,18 @@ AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
     __m256i back = _mm256_blend_epi32(rows[2], _mm256_slli_epi64(rows[3], 32), 0xaa);
     _mm256_storeu_si256(p, _mm256_unpacklo_epi64(front, back));
     _mm256_storeu_si256((__m256i *)p + 1, _mm256_unpackhi_epi64(front, back));
+}
+
+typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+
+AA_INLINE vu16 vu16_multiply_high(vu16 v, uint16_t factor) {
+    return (vu16)_mm256_mulhi_epu16((vwords)v, _mm256_set1_epi16((short)factor));
+}
+
+AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
+    vwords even, odd, unused;
+    vwords_multiply((vwords)v, factor, &even, &unused);
+    vwords_multiply(_mm256_srli_epi64((vwords)v, 32), factor, &unused, &odd);
+    return (vu32)_mm256_blend_epi32(even, odd, 0xaa);
 }

@@ -180,3 +180,17 @@ AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
     _mm512_storeu_si512(p, _mm512_unpacklo_epi64(front, back));
     _mm512_storeu_si512((__m512i *)p + 1, _mm512_unpackhi_epi64(front, back));
 }
+
+typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+
+AA_INLINE vu16 vu16_multiply_high(vu16 v, uint16_t factor) {
+    return (vu16)_mm512_mulhi_epu16((vwords)v, _mm512_set1_epi16((short)factor));
+}
+
+AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
+    vwords even, odd, unused;
+    vwords_multiply((vwords)v, factor, &even, &unused);
+    vwords_multiply(_mm512_srli_epi64((vwords)v, 32), factor, &unused, &odd);
+    return (vu32)_mm512_mask_blend_epi32(0xaaaa, even, odd);
+}

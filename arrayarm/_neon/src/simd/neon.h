@@ -142,3 +142,17 @@ AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *
 AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
     vst4q_u32(p, ((uint32x4x4_t){{rows[0], rows[1], rows[2], rows[3]}}));
 }
+
+typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+
+AA_INLINE vu16 vu16_multiply_high(vu16 v, uint16_t factor) {
+    uint32x4_t front = vmull_n_u16(vget_low_u16(v), factor), back = vmull_high_n_u16(v, factor);
+    return vuzp2q_u16(vreinterpretq_u16_u32(front), vreinterpretq_u16_u32(back));
+}
+
+AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
+    vwords high, low;
+    vwords_multiply(v, factor, &high, &low);
+    return high;
+}

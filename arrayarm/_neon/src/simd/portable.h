@@ -170,3 +170,16 @@ AA_INLINE void vwords_multiply(vwords v, uint32_t factor, vwords *high, vwords *
 AA_INLINE void vwords_store_interleaved(void *p, const vwords rows[4]) {
     memcpy(p, rows, 4 * sizeof(vwords));
 }
+
+typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
+
+AA_INLINE vu16 vu16_multiply_high(vu16 v, uint16_t factor) {
+    for (int i = 0; i < 8; i++) v[i] = (uint32_t)v[i] * factor >> 16;
+    return v;
+}
+
+AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
+    for (int i = 0; i < 4; i++) v[i] = (uint64_t)v[i] * factor >> 32;
+    return v;
+}

@@ -33,6 +33,10 @@
      vwords_multiply(v, factor, &high, &low)        the two halves of each product
      vwords_store_interleaved(p, rows)              word 0 of four vectors, then word 1, and so on
 
+   vu16 and vu32 are whole vectors of unsigned integers, and have:
+
+     T_multiply_high(v, factor)                     the upper half of each product
+
    NEON adds T_fma_lane(a, b, lane, c), which is a * b[lane] + c for a constant lane.
    AVX2 adds T_store_flags(p, masks), which stores 32 lanes of comparisons as bytes of 0 or 1.
    The types are the compiler's vectors, so C's operators and subscripts work on them too. */
