@@ -60,7 +60,7 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel(f"vector by {narrow.lower()}", matmul, f"add_columns_{narrow}", "fmla"),
         Kernel("sum", sums, "summarize_sum", f"fadd {widens}", f"and bic fabs {plain}"),
         Kernel("2-norm", sums, "summarize_squares", f"fmla {widens}", f"fmul {plain}"),
-        Kernel("variance", sums, "summarize_deviations", f"fmla fsub {widens}", plain),
+        Kernel("variance", sums, "add_deviations", f"fmla fsub {widens}", plain),
         Kernel("max, argmax of rows", extremes, f"summarize_{dtype}", "fmax", "fcm"),
         Kernel("argmax of columns", extremes, f"summarize_{dtype}", "fmax fcmge"),
         Kernel("add", floats, operate, "fadd", "fmla fmul"),
