@@ -29,8 +29,9 @@ SLICE_SECONDS = 0.25
 # operation. The portable set has no fused multiply-add and no rounding instruction.
 _SLOW = {
     "portable": {
-        **dict.fromkeys(("floor", "ceil", "trunc", "expm1", "log", "log1p", "tanh"), "f"),
-        **dict.fromkeys(("round", "exp", "sin", "cos"), "fc"),
+        **dict.fromkeys(("floor", "ceil", "trunc"), "f"),
+        **dict.fromkeys(("expm1", "log", "log1p", "tanh", "sin", "cos"), "f"),
+        **dict.fromkeys(("round", "exp"), "fc"),
         "floor_divide": "iu",
         "remainder": "iuf",
     },

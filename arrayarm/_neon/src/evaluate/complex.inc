@@ -63,7 +63,7 @@ AA_INLINE PARTS V(complex_divide)(PARTS z, PARTS w) {
 ASIDE PARTS V(mend_exp)(PARTS result, MASK rare, PARTS z) {
     for (int lane = 0; lane < LANES; lane++) {
         if (!rare[lane]) continue;
-        T complex value = LIBM(cexp)(BY_PRECISION(CMPLXF, CMPLX)(z.re[lane], z.im[lane]));
+        T complex value = LIBM(cexp)(__builtin_complex(z.re[lane], z.im[lane]));
         result.re[lane] = LIBM(creal)(value), result.im[lane] = LIBM(cimag)(value);
     }
     return result;

@@ -4,6 +4,10 @@
 
 #include "steps.h"
 
+/* The C library's own is hidden from clang. */
+#undef CMPLX
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+
 /* NumPy's loops for these four lose digits, or depart from the standard's special cases. */
 
 static double complex complex_expm1(double x, double y) {

@@ -1,7 +1,7 @@
 #include "steps.h"
 
 enum {
-    /* An inner loop seldom uses vectors. */
+    /* An inner loop seldom uses vectors, and a vector holds few complex numbers. */
     MIN_LOOP_COST = 4,
 };
 
@@ -24,7 +24,8 @@ bool aa_has_kernel(int operation, int dtype) {
 int aa_step_cost(struct aa_instruction step) {
     int cost = aa_costs[step.operation];
     bool by_loop = loops[step.operation][step.operand_dtype].function;
-    return by_loop && cost < MIN_LOOP_COST ? MIN_LOOP_COST : cost;
+    bool is_complex = aa_kinds[step.operand_dtype] == 'c';
+    return (by_loop || is_complex) && cost < MIN_LOOP_COST ? MIN_LOOP_COST : cost;
 }
 
 /* These are ours even where other powers are NumPy's, whose loop is wrong at -0 and -inf for a
