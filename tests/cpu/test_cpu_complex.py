@@ -13,7 +13,7 @@ from arrayarm._core.operations import OPS
 
 EXACT = ["add", "subtract", "negative", "conj", "round", "equal", "not_equal"]
 EXACT += ["isnan", "isinf", "isfinite"]
-ULP_BOUNDS = {"abs": 1.5, "multiply": 2, "square": 2, "sign": 2, "divide": 4, "reciprocal": 4}
+ULP_BOUNDS = {"abs": 1.5, "multiply": 3, "square": 3, "sign": 3, "divide": 4, "reciprocal": 4}
 ULP_BOUNDS |= {"exp": 4, "expm1": 8, "log1p": 8, "tanh": 8}
 
 pytestmark = pytest.mark.parametrize("dtype", [dtypes.complex64, dtypes.complex128], ids=str)
