@@ -15,7 +15,10 @@ package_dir = python.get_install_dir() / 'arrayarm'
 
 subdir('arrayarm/_core')
 subdir('arrayarm/_neon/src')
-cython_modules += {'_neon': ['kernels', 'ordering', 'selection'], '_cl': ['launcher', 'queue']}
+cython_modules += {
+  '_neon': ['gufuncs', 'kernels', 'ordering', 'selection'],
+  '_cl': ['launcher', 'queue'],
+}
 
 # A cross build names the headers and the file suffix of the Python that will load the modules.
 target_python = meson.get_external_property('python_includes', [])

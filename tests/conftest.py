@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import arrayarm as xp
 from arrayarm._api.devices import CPU
-from arrayarm._neon import library
+from arrayarm._neon import factorisations, host, library, transforms
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # read once, when some test first imports SciPy
 
@@ -44,6 +44,10 @@ def _lower_thresholds():
     for name in dir(kernels):
         setattr(kernels, name, 1)  # some are divisors
     kernels.flat_up_to = 0
+    host.ISIN_SEARCHES_FROM = transforms.SHARED_FROM = transforms.FOLDED_FROM = 1
+    transforms.PIECE_LINES = transforms.PIECE_ELEMENTS = 1
+    factorisations.SHARED_FROM = factorisations.COST_PER_THREAD = 1
+    factorisations.TRANSPOSED_FROM = 4
 
 
 def pytest_generate_tests(metafunc):

@@ -20,6 +20,7 @@ from .._core.fusion import prepare_write
 from .._core.operations import DRAWS, OPS, SCALE_BITS, Op
 from .._core.protocol import Axes, HostArray, Norm, Reduction, Shape, Side
 from .._core.view import View, view_over
+from .._neon.backend import CpuBackend
 from .devices import CPU, Device
 
 Operand: TypeAlias = Array | np.generic
@@ -195,6 +196,16 @@ def repeat_positions(counts: Array, ends: Array, total: int) -> Array:
     if total:
         counts._backend.repeat_positions(*map(view_over, (counts, ends, positions)))
     return positions
+
+
+def count_bins(x: Array, bins: int, edges: Array | None = None) -> Array:
+    """On the cpu: counts of integers by themselves, or of values by `bins + 1` float edges."""
+    backend = x._backend
+    assert isinstance(backend, CpuBackend)
+    require_room((bins,), int64, CPU)
+    if edges is None:
+        return along.Allocating(backend.count_bins, int64, bins)(x)
+    return along.Allocating(backend.count_bins, edges.dtype, bins, view_over(edges))(x)
 
 
 def isin(elements: Array, members: Array, invert: bool) -> Array | None:

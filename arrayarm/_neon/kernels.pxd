@@ -1,5 +1,5 @@
 from cpython.pystate cimport PyThreadState
-from libc.stdint cimport int32_t, int64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, intptr_t, uintptr_t
 
 from .._core.descriptor cimport Backend
 from .._core.native cimport aa_instruction, aa_program
@@ -11,6 +11,7 @@ cdef extern from "api/entry_points.h" nogil:
         AA_FLOAT_PRODUCT, AA_INTEGER_SUM, AA_INTEGER_PRODUCT, AA_COUNT
         AA_EXTREME, AA_EXTREME_POSITION
         AA_MATMUL_MAX_AXES, AA_MATMUL_DONE, AA_MATMUL_PAUSED, AA_MATMUL_NO_MEMORY
+        AA_GATHER_LOOPS, AA_GATHER_PICKERS, AA_STACK_OPERANDS, AA_STACK_LENGTHS, AA_STACK_STEPS
 
     struct aa_reduction:
         int32_t method, element_dtype, total_dtype, result_dtype, smallest, by_magnitude
@@ -33,6 +34,35 @@ cdef extern from "api/entry_points.h" nogil:
     struct aa_line:
         char *data
         int64_t length, stride
+
+    struct aa_picker:
+        const char *indices
+        int dtype
+        int64_t length, stride
+
+    struct aa_gather_loop:
+        int64_t length, source, target
+        int64_t indices[AA_GATHER_PICKERS]
+
+    struct aa_gather_plan:
+        const char *source
+        char *target
+        size_t size
+        int loop_count, picker_count
+        aa_gather_loop loops[AA_GATHER_LOOPS]
+        aa_picker pickers[AA_GATHER_PICKERS]
+
+    struct aa_stack:
+        void *loop
+        void *data
+        int operand_count, max_workers
+        bint can_refuse
+        double cost
+        int64_t groups, piece
+        char *operands[AA_STACK_OPERANDS]
+        int64_t group_steps[AA_STACK_OPERANDS]
+        intptr_t lengths[AA_STACK_LENGTHS]
+        intptr_t steps[AA_STACK_STEPS]
 
     struct aa_entry_points:
         void *allocate(size_t) nogil
@@ -57,6 +87,15 @@ cdef extern from "api/entry_points.h" nogil:
         void expand(aa_line, const char *, int64_t, size_t, const char *, bint) nogil
         int64_t count_true(const char *, int64_t) nogil
         void list_true(const char *, int64_t, int64_t, int64_t *) nogil
+        bint gather(const aa_gather_plan *) nogil
+        void repeat_positions(const int64_t *, int64_t, int64_t, int64_t *) nogil
+        void unravel(int64_t *, int64_t, int64_t, int64_t *) nogil
+        int sort(int, void *, const char *, char *, int64_t, int64_t) nogil
+        void argsort(int, void *, const char *, int64_t *, int64_t, int64_t, bint) nogil
+        void search(int, aa_line, const char *, int64_t, bint, int64_t *) nogil
+        void count_bins(int, const char *, int64_t, const char *, int64_t, int64_t *) nogil
+        bint run_stack(const aa_stack *) nogil
+        void twiddle(double *, int64_t, int64_t, const double *, int, const double *) nogil
 
 
 cdef extern from "Python.h":

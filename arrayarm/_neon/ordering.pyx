@@ -1,29 +1,28 @@
-"""What depends on the order of elements: scans, and NumPy's sorts made stable."""
+"""What depends on the order of elements: scans, searches, counts, and NumPy's sorts made stable."""
 
-cimport cython
 cimport numpy as np
 from cpython.pystate cimport PyThreadState
-from libc.math cimport isnan
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 
 from .._core.descriptor cimport Descriptor, address, describe, duplicate
 from .._core.fusion cimport copy_as, copy_into, provide
-from .._core.host cimport borrow, host_view
+from .._core.host cimport borrow, dtype_of, host_view
 from .._core.loops cimport is_row_major
-from .._core.native cimport AA_FLOAT32, AA_FLOAT64, aa_sizes
+from .._core.native cimport AA_FLOAT64, AA_INT64, aa_sizes
 from .._core.view cimport View, wrap
-from .kernels cimport relock, start_clock, unlock
+from .kernels cimport aa_line, relock, start_clock, unlock
 from .selection cimport Selection
 
-cdef enum:
-    # Up to this many elements, a sort by insertion is the quickest, and is stable.
-    FEW = 16
 
-ctypedef fused wide:
-    float
-    double
-    int32_t
-    int64_t
+cdef extern from "numpy/arrayobject.h":
+    """
+    #define sort_function(dtype, kind) ((void *)PyDataType_GetArrFuncs(dtype)->sort[kind])
+    """
+    void *sort_function(np.dtype dtype, np.NPY_SORTKIND kind)
+
+cdef enum:
+    # From this length a row of bytes repays the 256 counters of NumPy's radix sort.
+    RADIX_FROM = 64
 
 np.import_array()
 
@@ -44,57 +43,37 @@ cdef inline Descriptor dense(Descriptor x):
     return x if is_row_major(x) else copy_as(x, x.code)
 
 
-cdef void restore_zeros(
-    const cython.floating *source, cython.floating *ordered, Py_ssize_t length, Py_ssize_t count
-) noexcept:
-    """Only zeros of both signs can tell a fast sort from a stable one: put them back in order."""
-    cdef Py_ssize_t start, low, high, i
-    for start in range(0, count, length):
-        low, high = start, start + length
-        while low < high:
-            i = (low + high) // 2
-            low, high = (i + 1, high) if ordered[i] < 0 else (low, i)
-        i = start
-        while low < start + length and ordered[low] == 0 and i < start + length:
-            if source[i] == 0:
-                ordered[low] = source[i]
-                low += 1
-            i += 1
+cdef Descriptor room_for(Descriptor rows):
+    """The rows themselves if a kernel can write them, and otherwise a dense array like them."""
+    if is_row_major(rows):
+        return rows
+    cdef Descriptor room = describe(rows._backend, rows.code, rows.rank, rows.lengths)
+    provide(room)
+    return room
 
 
-cdef int sort_positions(int64_t *positions, np.npy_intp count) except -1:
-    cdef Py_ssize_t i, j
-    cdef int64_t moved
-    if count > FEW:
-        run = np.PyArray_SimpleNewFromData(1, &count, np.NPY_INT64, positions)
-        return np.PyArray_Sort(<np.ndarray>run, 0, np.NPY_QUICKSORT)
-    for i in range(1, count):
-        moved, j = positions[i], i
-        while j and positions[j - 1] > moved:
-            positions[j] = positions[j - 1]
-            j -= 1
-        positions[j] = moved
-    return 0
+cdef inline bint suits_radix(Descriptor rows) noexcept:
+    return aa_sizes[rows.code] == 1 and rows.lengths[rows.rank - 1] >= RADIX_FROM
 
 
-cdef int order_ties(
-    const wide *values, int64_t *order, Py_ssize_t length, Py_ssize_t count
-) except -1:
-    """Make a fast sort's order stable, which costs much less than a stable sort does."""
-    cdef Py_ssize_t i, first
-    cdef wide value, previous
-    for _ in range(count // length):
-        first, previous = 0, values[order[0]]
-        for i in range(1, length):
-            value = values[order[i]]
-            if value != previous and not (isnan(<double>value) and isnan(<double>previous)):
-                if i - first > 1:
-                    sort_positions(order + first, i - first)
-                first = i
-            previous = value
-        sort_positions(order + first, length - first)
-        values, order = values + length, order + length
-    return 0
+cdef void *sorter_of(int code, np.NPY_SORTKIND kind) except NULL:
+    cdef void *sorter = sort_function(<np.dtype>dtype_of(code), kind)
+    if not sorter:
+        raise RuntimeError(f"this NumPy does not share its sort of {dtype_of(code)}: install 2.5")
+    return sorter
+
+
+cdef Descriptor order_by_radix(Descriptor x, int axis, bint descending):
+    """One pass of NumPy's stable argsort is quicker than a sort of keys."""
+    cdef Descriptor source = dense(as_rows(x, axis, descending))
+    cdef Descriptor order = dense(borrow(x._backend, np.PyArray_ArgSort(
+        <np.ndarray>host_view(source), x.rank - 1, np.NPY_MERGESORT
+    )))
+    cdef int64_t *positions = <int64_t *>address(order)
+    cdef Py_ssize_t i, last = x.lengths[axis] - 1
+    for i in range(x.count if descending else 0):
+        positions[i] = last - positions[i]
+    return order
 
 
 cdef class Ordering(Selection):
@@ -115,6 +94,7 @@ cdef class Ordering(Selection):
             self.record("kernel", "iota", start, "")
 
     def scan(self, View view not None, bint multiply, int axis, View target not None):
+        self.load()
         cdef double start = start_clock()
         cdef Descriptor x = dense(view.array)
         cdef Py_ssize_t length = x.lengths[axis], inner = target.array.strides[axis]
@@ -132,57 +112,94 @@ cdef class Ordering(Selection):
 
     def sort(self, View x not None, int axis, bint descending, View target not None):
         cdef Descriptor source = dense(as_rows(x.array, axis, descending))
-        cdef Descriptor rows = as_rows(target.array, axis, descending), ordered = rows
+        cdef Descriptor rows = as_rows(target.array, axis, descending), ordered = room_for(rows)
         cdef Py_ssize_t length = rows.lengths[rows.rank - 1]
-        if not is_row_major(rows):
-            ordered = describe(self, rows.code, rows.rank, rows.lengths)
-            provide(ordered)
-        copy_into(ordered, source)
+        cdef void *sorter = sorter_of(
+            rows.code, np.NPY_MERGESORT if suits_radix(rows) else np.NPY_QUICKSORT
+        )
+        cdef char *values = address(source)
+        cdef char *output = address(ordered)
+        self.load()
         cdef double start = start_clock()
-        np.PyArray_Sort(<np.ndarray>host_view(ordered), rows.rank - 1, np.NPY_QUICKSORT)
-        if rows.code == AA_FLOAT64:
-            restore_zeros(<double *>address(source), <double *>address(ordered), length, rows.count)
-        elif rows.code == AA_FLOAT32:
-            restore_zeros(<float *>address(source), <float *>address(ordered), length, rows.count)
+        cdef PyThreadState *state = unlock(rows.count)
+        cdef int status = self.library.sort(
+            rows.code, sorter, values, output, rows.count // length, length
+        )
+        relock(state)
+        if status:
+            raise MemoryError("no memory is left for a sort's working space; free some arrays")
         if start:
             self.record("numpy", "sort", start, "")
         if ordered is not rows:
             copy_into(rows, ordered)
 
     def argsort(self, View x not None, int axis, bint descending, View target not None):
-        cdef Descriptor source = dense(as_rows(x.array, axis, descending))
-        cdef Py_ssize_t i, count = source.count, length = source.lengths[source.rank - 1]
-        cdef bint is_stable = aa_sizes[source.code] < 4 or length <= FEW  # by radix or insertion
+        cdef Descriptor source = as_rows(x.array, axis, False), rows, order
+        cdef Py_ssize_t length = source.lengths[source.rank - 1]
+        cdef void *sorter = sorter_of(AA_FLOAT64, np.NPY_QUICKSORT)
+        cdef PyThreadState *state
+        self.load()
         cdef double start = start_clock()
-        cdef Descriptor order = dense(borrow(self, np.PyArray_ArgSort(
-            <np.ndarray>host_view(source), source.rank - 1,
-            np.NPY_MERGESORT if is_stable else np.NPY_QUICKSORT,
-        )))
-        cdef int64_t *positions = <int64_t *>address(order)
-        if is_stable:
-            pass
-        elif source.code == AA_FLOAT64:
-            order_ties(<double *>address(source), positions, length, count)
-        elif source.code == AA_FLOAT32:
-            order_ties(<float *>address(source), positions, length, count)
-        elif aa_sizes[source.code] == 8:
-            order_ties(<int64_t *>address(source), positions, length, count)
+        if suits_radix(source):
+            rows = as_rows(target.array, axis, descending)
+            order = order_by_radix(x.array, axis, descending)
         else:
-            order_ties(<int32_t *>address(source), positions, length, count)
-        for i in range(count if descending else 0):
-            positions[i] = length - 1 - positions[i]
+            source, rows = dense(source), as_rows(target.array, axis, False)
+            order = room_for(rows)
+            values, positions = address(source), <int64_t *>address(order)
+            state = unlock(rows.count)
+            self.library.argsort(
+                source.code, sorter, values, positions, rows.count // length, length, descending
+            )
+            relock(state)
         if start:
             self.record("numpy", "argsort", start, "")
-        copy_into(as_rows(target.array, axis, descending), order)
+        if order is not rows:
+            copy_into(rows, order)
 
     def searchsorted(
         self, View haystack not None, View needles not None, str side, View target not None
     ):
+        cdef Descriptor x = haystack.array, wanted = dense(needles.array)
+        if wanted.count >= x.count:  # then a copy is repaid, since adjacent values are quicker
+            x = dense(x)
+        cdef aa_line line = aa_line(address(x), x.count, x.strides[0] * aa_sizes[x.code])
+        cdef char *values = address(wanted)
+        cdef int64_t *places = <int64_t *>address(target.array)
+        cdef bint is_right = side == "right"
+        self.load()
         cdef double start = start_clock()
-        found = np.PyArray_SearchSorted(
-            <np.ndarray>host_view(haystack.array), host_view(needles.array),
-            np.NPY_SEARCHLEFT if side == "left" else np.NPY_SEARCHRIGHT, NULL,
-        )
+        cdef PyThreadState *state = unlock(wanted.count)
+        self.library.search(x.code, line, values, wanted.count, is_right, places)
+        relock(state)
         if start:
-            self.record("numpy", "searchsorted", start, "")
-        copy_into(target.array, borrow(self, found))
+            self.record("kernel", "searchsorted", start, "")
+
+    def repeat_positions(self, View counts not None, View ends not None, View target not None):
+        cdef Descriptor bounds = dense(ends.array)
+        cdef int64_t *run_ends = <int64_t *>address(bounds)
+        cdef int64_t *positions = <int64_t *>address(target.array)
+        self.load()
+        cdef double start = start_clock()
+        cdef PyThreadState *state = unlock(target.array.count)
+        self.library.repeat_positions(run_ends, bounds.count, target.array.count, positions)
+        relock(state)
+        if start:
+            self.record("kernel", "repeat_positions", start, "")
+
+    def count_bins(self, View view not None, Py_ssize_t bins, View edges=None):
+        """Counts of int64 values by themselves, or of floats by `bins + 1` edges of their dtype."""
+        cdef Descriptor x = dense(view.array), counts = describe(self, AA_INT64, 1, &bins)
+        cdef Descriptor bounds = None if edges is None else dense(edges.array)
+        provide(counts)
+        cdef char *values = address(x)
+        cdef char *limits = NULL if bounds is None else address(bounds)
+        cdef int64_t *output = <int64_t *>address(counts)
+        self.load()
+        cdef double start = start_clock()
+        cdef PyThreadState *state = unlock(x.count)
+        self.library.count_bins(x.code, values, x.count, limits, bins, output)
+        relock(state)
+        if start:
+            self.record("kernel", "count_bins", start, "")
+        return wrap(counts)

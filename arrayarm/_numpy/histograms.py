@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, elementwise, manipulation, searching, sorting
+from .._api import creation, elementwise, manipulation, primitives, searching, sorting
 from .._api.devices import CPU
 from .._core import dtypes
 from .._core.array import Array
 from .fallback import on_cpu
 from .operands import cast, device_of, floating, on_host, operand, ordered, parameter, pointing
-from .registry import off_cpu, require
+from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .runs import total_by_bin
 from .shapes import atleast_2d
 
 
-@off_cpu(np.bincount)
+@everywhere(np.bincount, cpu_from=POOLED_FROM)
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
     values = operand(x, device_of(x, weights))
     if values.dtype.kind not in "biu" and (values.size or hasattr(x, "dtype")):
@@ -34,11 +34,13 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
         if weights.dtype.kind == "c":
             raise TypeError(f"bincount needs real weights, not {weights.dtype}")
         weights = cast(weights, values.device._float)
-    if values.size and values.device is CPU:
+    is_on_cpu = values.size and values.device is CPU
+    if is_on_cpu and weights is not None:  # which NumPy adds in order
         return operand(on_cpu(np.bincount, values, weights, minlength))
-    return total_by_bin(
-        values, weights, max(int(values.max()) + 1 if values.size else 0, minlength)
-    )
+    length = max(int(values.max()) + 1 if values.size else 0, operator.index(minlength))
+    if is_on_cpu:
+        return primitives.count_bins(values, length)
+    return total_by_bin(values, weights, length)
 
 
 def _weights_for(values: Array, weights: Any) -> Array:
@@ -48,7 +50,7 @@ def _weights_for(values: Array, weights: Any) -> Array:
     return x
 
 
-@off_cpu(np.digitize)
+@everywhere(np.digitize, cpu_from=POOLED_FROM)
 def digitize(x: Any, bins: Any, right: Any = False) -> Array:
     values = operand(x, device_of(x, bins))
     edges = parameter(bins, values.device)
@@ -87,19 +89,32 @@ def _bins_of(values: Array, edges: Array) -> Array:
     return searching.searchsorted(edges, values, side="right") - 1 - (values == edges[-1])
 
 
+def _count_on_cpu(values: Array, edges: Array) -> Array:
+    """The kernel compares floats, which tell integers apart up to 2**53."""
+    require(edges.dtype.kind != "c", "complex edges")
+    is_single = values.dtype == edges.dtype == dtypes.float32
+    bounds = cast(edges, dtypes.float32 if is_single else dtypes.float64)
+    limit = math.inf if values.dtype.kind == "f" else 2.0**53 - 1
+    require(abs(bounds).max() <= limit, "an edge is NaN or too large")
+    return primitives.count_bins(values, edges.size - 1, bounds)
+
+
 @off_cpu(np.histogram_bin_edges)
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Array:
     return _edges(operand(a, device_of(a, bins)), bins, range)
 
 
-@off_cpu(np.histogram)
+@everywhere(np.histogram, cpu_from=POOLED_FROM)
 def histogram(
     a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> tuple[Array, Array]:
     values = operand(a, device_of(a, bins, weights))
+    require(weights is None or values.device is not CPU, "NumPy adds weights in its own order")
     edges = _edges(values, bins, range)
     require(edges.size > 1, "there are no bins")
-    if weights is None:
+    if values.device is CPU:
+        counts = _count_on_cpu(values, edges)
+    elif weights is None:
         ascending = sorting.sort(values.ravel())
         below = searching.searchsorted(ascending, edges)
         below[-1] = searching.searchsorted(ascending, edges[-1], side="right")

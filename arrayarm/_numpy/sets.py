@@ -9,11 +9,11 @@ from .._api import arguments, creation, manipulation, searching, sets
 from .._core import dtypes
 from .._core.array import Array
 from .operands import operand, operands, promoted
-from .registry import off_cpu, require
+from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .sorting import lexsort, order_of, sort
 
 
-@off_cpu(np.unique)
+@everywhere(np.unique, cpu_from=POOLED_FROM)
 def unique(
     ar: Any,
     return_index: Any = False,
@@ -57,7 +57,7 @@ for _name in ("unique_all", "unique_counts", "unique_inverse", "unique_values"):
     off_cpu(getattr(np, _name))(getattr(sets, _name))
 
 
-@off_cpu(np.isin)
+@everywhere(np.isin, cpu_from=POOLED_FROM)
 def isin(
     element: Any,
     test_elements: Any,

@@ -263,6 +263,17 @@ def test_factorisations(device, name):
                 check(functools.partial(run_on, device), (2, *shape), dtype)
 
 
+@pytest.mark.parametrize("name", ["solve", "cholesky", "qr", "eigh", "svdvals"])
+def test_stacks_that_the_cpu_shares_out(name):
+    check, _ = FACTORISATIONS[name]
+    for count, order in thresholds.shared_stacks():
+        if count > 1 or name == "cholesky":
+            with noting(name, count, order):
+                check(
+                    functools.partial(run_on, xp.Device("cpu")), (count, order, order), xp.float64
+                )
+
+
 def test_long_back_substitutions(device):
     for dtype in factored_dtypes(device):
         for first, width in thresholds.of_substitution()[: None if draws.SWEEP else 1]:
@@ -283,7 +294,7 @@ FREQUENCIES = ["fftfreq", "rfftfreq"]
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_transforms(device, name):
     shapes = [(3, length) for length in thresholds.transform_lengths()]
-    shapes += [(rows, 64) for rows in thresholds.row_counts(thresholds.of_fusion(device), 64)]
+    shapes += thresholds.transform_shapes(device)
     for dtype in draws.dtypes(device, "c"):
         real = np.finfo(dtype).dtype
         for rows, length in shapes:

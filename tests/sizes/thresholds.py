@@ -14,7 +14,7 @@ from pathlib import Path
 from arrayarm._cl import elementwise, fft, indexing, reduce_geometry, reduce_plan, scan, sort
 from arrayarm._cl.linalg import cholesky_factor, kernels, lu, qr_factors, spectral
 from arrayarm._cl.matmul import choose, defaults, stacked, strategy
-from arrayarm._neon import library
+from arrayarm._neon import factorisations, host, library, transforms
 
 SOURCES = Path(__file__).parents[2] / "arrayarm"
 _ARITHMETIC = {ast.LShift: operator.lshift, ast.Mult: operator.mul}
@@ -114,23 +114,36 @@ def of_split_normalize():
     return {reduce_plan.SPLIT_NORMALIZE_FROM}
 
 
+def _shared_from(cost):
+    """Of elements that have this cost in the cpu's kernels."""
+    return -(-2 * _kernels().work_per_thread // cost)
+
+
 def of_scans(device):
     if device == "cpu":
-        return {2, compiled("_neon/src", "STRIP") + 1, *of_fusion(device)}
+        constant = functools.partial(compiled, "_neon/src")
+        linked = constant("MIN_LINKS") * constant("RUNS") * _kernels().scan_run
+        strips = (constant("MIN_STRIP") + 1, constant("STRIP") + 1)
+        return {2, *strips, linked, _shared_from(constant("SCAN_COST")), *of_fusion(device)}
     groups = (scan.SHORT_LINE_GROUP * scan.RUN + 1, scan.GROUP * scan.RUN)
     return {scan.MIN_CHUNK + 1, scan.MIN_GROUP_LINE, *groups, *of_operations(device)}
 
 
 def of_sorts(device):
     if device == "cpu":
-        return {2, compiled("_neon", "FEW") + 1, device._backend.fusion_threshold}
+        constant = functools.partial(compiled, "_neon")
+        shared = (_shared_from(constant(name)) for name in ("AA_SORT_COST", "SPLIT_COST"))
+        short = (2, constant("FEW") + 1, constant("RADIX_FROM"))
+        return {*short, *shared, host.ISIN_SEARCHES_FROM, device._backend.fusion_threshold}
     tile = sort.GROUP * sort.RUN  # then one pass of merges, and then two
     return {sort.RUN + 1, tile + 1, 2 * tile + 1, *of_operations(device)}
 
 
 def of_indexing(device):
     if device == "cpu":
-        return {compiled("_neon", "UNLOCKED_FROM"), *of_operations(device)}
+        # The costs of moves vary with the dtype, and that of a check is the least.
+        checked = _shared_from(compiled("_neon/src", "CHECK_COST"))
+        return {compiled("_neon", "UNLOCKED_FROM"), checked, *of_operations(device)}
     runs = (indexing.MASK_RUN, indexing.MASK_RUN * scan.MIN_CHUNK, indexing.PICK_GROUP)
     picked = compiled("_cl", "MAX_PICKED")
     return {*(run + 1 for run in (*runs, picked)), *of_operations(device)}
@@ -174,8 +187,16 @@ def product_shapes(device):
     return shapes
 
 
+def transform_shapes(device):
+    """(lines, length) on both sides of each change in how the lines are shared out."""
+    if device != "cpu":
+        return [(rows, 64) for rows in row_counts(of_fusion(device), 64)]
+    stacks = [(rows, 64) for rows in row_counts({*of_fusion(device), transforms.SHARED_FROM}, 64)]
+    return stacks + [(1, length) for length in sides([transforms.FOLDED_FROM])]
+
+
 def transform_lengths():
-    """OpenCL's, since the cpu's transforms are NumPy's. Most odd ones take Bluestein's way."""
+    """OpenCL's, since the cpu's lines are NumPy's. Most odd ones take Bluestein's way."""
     groups = (1, fft.SMALL_GROUP_SIZE, fft.GROUP_SIZE, 2 * fft.GROUP_SIZE)
     return sides([2, 11, *(fft._HELD * group for group in groups)])
 
@@ -199,6 +220,14 @@ def of_elimination(device, dtype):
     spare = lu.MIN_SIDES_A_TEAM + 1
     small = _first_unfit(device, dtype, lu.MAX_SMALL_ORDER, lambda n: n * (n + spare))
     return {2, small, 3 * kernels.PANEL_WIDTH + 1}
+
+
+def shared_stacks():
+    """(count, order) on both sides of the limits within which the cpu shares out matrices."""
+    sides_up_to = (factorisations.MAX_EIGENVECTORS_SIDE, factorisations.MAX_SIDE)
+    shapes = [(count, 16) for count in row_counts([factorisations.SHARED_FROM], 16**2)]
+    shapes += [(7, order) for order in sides(side + 1 for side in sides_up_to)]
+    return shapes + [(1, order) for order in sides([factorisations.TRANSPOSED_FROM])]
 
 
 def of_substitution():

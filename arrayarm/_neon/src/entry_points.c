@@ -3,11 +3,8 @@
 #include "api/runtime.h"
 #include "evaluate/machine.h"
 #include "evaluate/steps.h"
+#include "order/order.h"
 #include "select.h"
-
-static int64_t count_true(const char *mask, int64_t length) {
-    return AA_SELECT(aa_tile_kernels)->count_true(mask, length);
-}
 
 static void dot(int dtype, int64_t count, const char *a, int64_t a_stride, const char *b,
                 int64_t b_stride, char *result) {
@@ -36,8 +33,17 @@ uintptr_t aa_entry_points(void) {
         .put = aa_put,
         .compress = aa_compress,
         .expand = aa_expand,
-        .count_true = count_true,
+        .count_true = aa_count_mask,
         .list_true = aa_list_true,
+        .gather = aa_gather,
+        .repeat_positions = aa_repeat_positions,
+        .unravel = aa_unravel,
+        .sort = aa_sort,
+        .argsort = aa_argsort,
+        .search = aa_search,
+        .count_bins = aa_count_bins,
+        .run_stack = aa_run_stack,
+        .twiddle = aa_twiddle,
     };
     return (uintptr_t)&table;
 }

@@ -9,12 +9,16 @@ api_headers = files('api/runtime.h')
 common_sources = [tables_header] + files(
   'blocks.c',
   'entry_points.c',
+  'gather.c',
   'isa.c',
+  'masks.c',
   'pool.c',
+  'ranges.c',
   'scan.c',
   'scratch.c',
   'select.c',
   'shares.c',
+  'stacks.c',
 )
 isa_sources = [tables_header] # built once for each instruction set
 
@@ -22,6 +26,7 @@ api_headers += files('api/matmul.h')
 subdir('matmul')
 
 subdir('evaluate')
+subdir('order')
 
 # isa.c checks for exactly these features before it chooses a set.
 isa_flags = {'portable': []}

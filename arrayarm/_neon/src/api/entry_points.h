@@ -43,6 +43,49 @@ struct aa_factors {
     int input;
 };
 
+enum { AA_GATHER_LOOPS = 8, AA_GATHER_PICKERS = 6 };
+
+/* An array of indices, and the length and stride of the axis that it picks along. */
+struct aa_picker {
+    const char *indices;
+    int dtype; /* an integer, but not uint64 */
+    int64_t length, stride;
+};
+
+/* The bytes by which each operand moves in a step. */
+struct aa_gather_loop {
+    int64_t length, source, target, indices[AA_GATHER_PICKERS];
+};
+
+/* Moves an item of `size` adjacent bytes at each step of one or more loops, none of them empty. */
+struct aa_gather_plan {
+    const char *source;
+    char *target;
+    size_t size;
+    int loop_count, picker_count;
+    struct aa_gather_loop loops[AA_GATHER_LOOPS];
+    struct aa_picker pickers[AA_GATHER_PICKERS];
+};
+
+/* One of NumPy's sorts of adjacent numbers, which need no Python. It returns 0 unless it fails. */
+typedef int aa_sorter(void *values, intptr_t count, void *unused);
+
+enum { AA_STACK_OPERANDS = 4, AA_STACK_LENGTHS = 4, AA_STACK_STEPS = 3 * AA_STACK_OPERANDS };
+
+/* Calls of a generalised ufunc's inner loop, one for each of several groups. `lengths` and `steps`
+ * are as that takes them, so each begins with the axis along which pieces are cut. */
+struct aa_stack {
+    aa_inner_loop *loop;
+    void *data;
+    int operand_count, max_workers;
+    bool can_refuse; /* whether the invalid flag means that there is no answer */
+    double cost;     /* of it all */
+    int64_t groups, piece;
+    char *operands[AA_STACK_OPERANDS];
+    int64_t group_steps[AA_STACK_OPERANDS];
+    intptr_t lengths[AA_STACK_LENGTHS], steps[AA_STACK_STEPS];
+};
+
 struct aa_entry_points {
     void *(*allocate)(size_t bytes);
     void (*release)(void *block, size_t bytes);
@@ -95,4 +138,29 @@ struct aa_entry_points {
                    const char *source, bool repeated);
     int64_t (*count_true)(const char *mask, int64_t length);
     void (*list_true)(const char *mask, int64_t length, int64_t count, int64_t *positions);
+    /* False if an index is out of range. */
+    bool (*gather)(const struct aa_gather_plan *);
+    /* For each of [0, count), how many of the ascending `ends` are not above it. */
+    void (*repeat_positions)(const int64_t *ends, int64_t length, int64_t count,
+                             int64_t *positions);
+    /* Divides each position by `length`, in place. */
+    void (*unravel)(int64_t *positions, int64_t count, int64_t length, int64_t *remainders);
+
+    /* Stable sorts of dense rows of a real dtype, none of them empty. */
+    int (*sort)(int dtype, aa_sorter *, const char *source, char *target, int64_t rows,
+                int64_t length);
+    void (*argsort)(int dtype, aa_sorter *sort_doubles, const char *source, int64_t *target,
+                    int64_t rows, int64_t length, bool descending);
+    void (*search)(int dtype, struct aa_line sorted, const char *needles, int64_t count, bool right,
+                   int64_t *places);
+    /* Counts int64 values by themselves, or floats by `bins + 1` ascending edges of their dtype.
+     * Only the last bin includes its upper edge, and what falls in none is left out. */
+    void (*count_bins)(int dtype, const char *values, int64_t count, const char *edges,
+                       int64_t bins, int64_t *counts);
+
+    /* False if some piece had no answer or no memory. */
+    bool (*run_stack)(const struct aa_stack *);
+    /* Multiplies complex element (i, j) by coarse[i * j >> bits] * fine[the bits below those]. */
+    void (*twiddle)(double *values, int64_t rows, int64_t columns, const double *fine, int bits,
+                    const double *coarse);
 };

@@ -15,6 +15,7 @@ struct aa_thresholds {
     int64_t reduce_tile_bytes;
     int64_t min_chunk;        /* elements in a chunk of a reduction, */
     int64_t min_chunk_length; /* and for each of its outputs */
+    int64_t scan_run;         /* elements of a long running sum that are added in order */
 };
 extern struct aa_thresholds aa_thresholds;
 

@@ -19,6 +19,7 @@ struct aa_thresholds aa_thresholds = {
     .reduce_tile_bytes = 24576,
     .min_chunk = 1 << 15,
     .min_chunk_length = 256,
+    .scan_run = 2000, /* four fit the L2 cache, and do not share the sets of the L1 */
 };
 
 void aa_start_plan(struct aa_plan *plan, const struct aa_program *program) {

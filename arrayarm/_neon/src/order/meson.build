@@ -1,0 +1,2 @@
+common_sources += files('argsort.c', 'bins.c', 'search.c', 'sort.c', 'split.c')
+isa_sources += files('kernels.c')
