@@ -52,10 +52,19 @@ LINTED_C = (
     "evaluate/scalar.c",
     "evaluate/steps.c",
     "evaluate/tiling.c",
+    "gather.c",
+    "masks.c",
     "matmul/staged.c",
+    "order/argsort.c",
+    "order/bins.c",
+    "order/search.c",
+    "order/sort.c",
+    "order/split.c",
+    "ranges.c",
     "scan.c",
     "select.c",
     "shares.c",
+    "stacks.c",
 )
 # What the emulated Python needs to import arrayarm and run its tests.
 ARM_PACKAGES = (
