@@ -137,7 +137,7 @@ def qr(kernels: Kernels, x: View, complete: bool) -> list[View] | None:
     q = _share(kernels, routine, [packed, *scales], (rows, columns, rank), (rows, kept))
     if not q:
         return None
-    r = row_major_copy(packed.index((..., slice(kept), slice(None))), x.dtype)
+    r = row_major_copy(packed.restride((*x.shape[:-2], kept, columns), packed.strides), x.dtype)
     np.copyto(r.host, 0, where=np.tri(kept, columns, -1, bool))
     return [as_dtype(q[0], x.dtype), r]
 
