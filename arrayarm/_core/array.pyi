@@ -114,7 +114,4 @@ class Operators:
 
 operators: Operators
 
-class Loan:
-    def __init__(self, x: Array) -> None: ...
-
 def attach(name: str, value: object) -> None: ...

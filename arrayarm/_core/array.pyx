@@ -1,35 +1,25 @@
 """The array type. Its operators call functions that the namespace attaches."""
 
 cimport cython
-from cpython.buffer cimport (
-    PyBUF_ANY_CONTIGUOUS,
-    PyBUF_C_CONTIGUOUS,
-    PyBUF_F_CONTIGUOUS,
-    PyBUF_FORMAT,
-    PyBUF_ND,
-    PyBUF_STRIDES,
-    PyBUF_WRITABLE,
-    PyBuffer_IsContiguous,
-)
 from cpython.float cimport PyFloat_AS_DOUBLE
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from cpython.type cimport PyType_Modified
 from libc.string cimport memcpy
 
+from .buffers cimport export
 from .descriptor cimport (
     Descriptor,
     address,
     adopt_array_type,
     as_tuple,
     blank,
-    duplicate,
     is_array,
     is_pending,
     nbytes_of,
 )
 from .elementwise cimport copy_element
-from .fusion cimport begin_write, copy_as, make_ready, read_element, settle
+from .fusion cimport begin_write, copy_as, make_ready, read_element
 from .host cimport dtype_of, host_view, to_element, to_index, to_number
 from .native cimport AA_BOOL, AA_FLOAT64, aa_element, aa_kinds, aa_sizes
 from .numbers cimport is_number
@@ -48,20 +38,13 @@ from .scalars cimport (
 )
 from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, permute, transposed
 
-from . import dtypes
 
-
-cdef extern from *:
+cdef extern from "Python.h":
     """
     #define type_dict(kind) ((kind)->tp_dict)
     """
     PyObject *type_dict(PyTypeObject *kind)
-
-
-cdef extern from "Python.h":
     PyObject **PySequence_Fast_ITEMS(PyObject *sequence)
-
-cdef tuple FORMATS = tuple([row.buffer_format.encode() for row in dtypes.TABLE.values()])
 
 
 @cython.final
@@ -329,32 +312,7 @@ cdef class Array(Descriptor):
         return object.__sizeof__(self) + nbytes_of(self)
 
     def __getbuffer__(self, Py_buffer *buffer, int flags):
-        cdef int axis
-        if not self._backend.is_host:
-            raise BufferError(f"an array on {self.device} has no host memory: use to_device('cpu')")
-        if flags & PyBUF_WRITABLE and not self.writable:
-            raise BufferError("this array is read-only")
-        cdef Loan loan = Loan(self)
-        buffer.internal = PyMem_Malloc(2 * self.rank * sizeof(Py_ssize_t))
-        buffer.strides = <Py_ssize_t *>buffer.internal
-        if not buffer.strides:
-            raise MemoryError
-        buffer.shape, buffer.suboffsets = buffer.strides + self.rank, NULL
-        for axis in range(self.rank):
-            buffer.shape[axis] = self.lengths[axis]
-            buffer.strides[axis] = self.strides[axis] * aa_sizes[self.code]
-        buffer.buf, buffer.len, buffer.readonly = address(self), nbytes_of(self), not self.writable
-        buffer.itemsize, buffer.ndim = aa_sizes[self.code], self.rank
-        buffer.format = <char *><bytes>FORMATS[self.code] if flags & PyBUF_FORMAT else NULL
-        if not has_order_for(buffer, flags):
-            PyMem_Free(buffer.internal)
-            raise BufferError("this array's elements are not adjacent in that order: copy it first")
-        if flags & PyBUF_STRIDES != PyBUF_STRIDES or not self.rank:
-            buffer.strides = NULL
-        if not flags & PyBUF_ND or not self.rank:
-            buffer.shape, buffer.ndim = NULL, 0 if flags & PyBUF_ND else 1
-        buffer.obj = self
-        loan.array.storage.exports += 1
+        export(self, buffer, flags)
 
     def __releasebuffer__(self, Py_buffer *buffer):
         PyMem_Free(buffer.internal)
@@ -530,33 +488,6 @@ cdef class Array(Descriptor):
 
     def __irshift__(self, other):
         return NotImplemented if is_number(self) else call.irshift(self, other)
-
-
-cdef bint has_order_for(Py_buffer *buffer, int flags) noexcept:
-    if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS:
-        return PyBuffer_IsContiguous(buffer, c"F")
-    if flags & PyBUF_ANY_CONTIGUOUS == PyBUF_ANY_CONTIGUOUS:
-        return PyBuffer_IsContiguous(buffer, c"A")
-    if flags & PyBUF_C_CONTIGUOUS == PyBUF_C_CONTIGUOUS or flags & PyBUF_STRIDES != PyBUF_STRIDES:
-        return PyBuffer_IsContiguous(buffer, c"C")
-    return True
-
-
-@cython.final
-@cython.no_gc
-cdef class Loan:
-    """While one lives, an array's memory counts as shared with another library."""
-
-    cdef Descriptor array
-
-    def __cinit__(self, Descriptor x not None):
-        self.array = duplicate(x)
-        self.array.storage.exports += 1
-        settle(self.array.storage, None)
-
-    def __dealloc__(self):
-        if self.array is not None:
-            self.array.storage.exports -= 1
 
 
 def attach(str name, value):

@@ -11,6 +11,7 @@ cython_modules = {
   '_core': [
     'along',
     'array',
+    'buffers',
     'deferring',
     'descriptor',
     'dispatch',

@@ -24,7 +24,7 @@ from time import perf_counter
 import numpy
 
 from . import events
-from .array import Loan
+from .buffers import Loan
 
 
 cdef extern from "Python.h":

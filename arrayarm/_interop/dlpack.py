@@ -8,7 +8,8 @@ import numpy as np
 from .._api import interchange, primitives
 from .._api.devices import CPU
 from .._api.interchange import DLPACK_CPU
-from .._core.array import Array, Loan
+from .._core.array import Array
+from .._core.buffers import Loan
 from .._core.fusion import synchronize
 from .._core.view import view_over
 

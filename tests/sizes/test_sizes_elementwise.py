@@ -38,6 +38,8 @@ COVERED |= {"astype", *(f"__{name}__" for name in OPERATORS)}
 COVERED |= {f"__{side}{name}__" for name in ARITHMETIC for side in "ri"}
 # The cpu's own inexact functions. Its others are NumPy's loops, which may round by layout.
 OWN_ON_CPU = ("log", "exp", "log1p", "hypot", "sin", "cos", "erf", "expm1", "tanh", "expit")
+OWN_ON_CPU += ("tan", "atan", "atan2", "asin", "acos", "sinh", "cosh", "log2", "log10", "pow")
+OWN_ON_CPU += ("asinh", "acosh", "atanh", "logaddexp")
 SCALARS = {"b": [True], "i": [3], "u": [3], "f": [0.5, 2.0, -1.0, -0.0], "c": [2.0]}
 KINDS = ["b", "iu", "f", "c"]
 # Those that between them reach every call of a family.

@@ -1,0 +1,3 @@
+from .descriptor cimport Descriptor
+
+cdef int export(Descriptor x, Py_buffer *buffer, int flags) except -1

@@ -1,0 +1,4 @@
+from .array import Array
+
+class Loan:
+    def __init__(self, x: Array) -> None: ...
