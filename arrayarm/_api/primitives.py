@@ -198,14 +198,17 @@ def repeat_positions(counts: Array, ends: Array, total: int) -> Array:
     return positions
 
 
-def count_bins(x: Array, bins: int, edges: Array | None = None) -> Array:
-    """On the cpu: counts of integers by themselves, or of values by `bins + 1` float edges."""
+def count_bins(x: Array, bins: int, edges: Array | None, weights: Array | None) -> Array:
+    """On the cpu: counts of integers by themselves, or of values by `bins + 1` float edges.
+
+    With float64 weights, of the same shape, their totals.
+    """
     backend = x._backend
     assert isinstance(backend, CpuBackend)
     require_room((bins,), int64, CPU)
-    if edges is None:
-        return along.Allocating(backend.count_bins, int64, bins)(x)
-    return along.Allocating(backend.count_bins, edges.dtype, bins, view_over(edges))(x)
+    views = [None if each is None else view_over(each) for each in (edges, weights)]
+    dtype = int64 if edges is None else edges.dtype
+    return along.Allocating(backend.count_bins, dtype, bins, *views)(x)
 
 
 def isin(elements: Array, members: Array, invert: bool) -> Array | None:

@@ -20,21 +20,29 @@ from .descriptor cimport (
 )
 from .elementwise cimport copy_element
 from .fusion cimport begin_write, copy_as, make_ready, read_element
-from .host cimport dtype_of, host_view, to_element, to_index, to_number
-from .native cimport AA_BOOL, AA_FLOAT64, aa_element, aa_kinds, aa_sizes
+from .host cimport dtype_of, host_view, read_small_integer, to_element, to_index, to_number
+from .native cimport AA_FLOAT64, aa_element, aa_kinds, aa_sizes
 from .numbers cimport is_number
 from .scalars cimport (
     ADD,
+    AND,
     DIVIDE,
     EQUAL,
+    GREATER,
+    GREATER_EQUAL,
+    LEFT_SHIFT,
     LESS,
     LESS_EQUAL,
     MULTIPLY,
     NOT_EQUAL,
+    OR,
+    RIGHT_SHIFT,
     SUBTRACT,
+    XOR,
     Arithmetic,
     combine,
     update,
+    wrapped,
 )
 from .views cimport HOLDS_ARRAY, PICKS_ELEMENT, index_by, permute, transposed
 
@@ -78,8 +86,9 @@ cdef inline bint find_element(Descriptor x, object key, Py_ssize_t *offset) noex
         return False
     offset[0] = 0
     for axis in range(x.rank):
-        if type(<object>entries[axis]) is slice or not to_index(entries[axis], &position):
-            return False
+        if not read_small_integer(entries[axis], &position):
+            if type(<object>entries[axis]) is slice or not to_index(entries[axis], &position):
+                return False
         position += x.lengths[axis] if position < 0 else 0
         if not 0 <= position < x.lengths[axis]:
             return False
@@ -274,8 +283,8 @@ cdef class Array(Descriptor):
             raise ValueError(
                 f"an array of shape {self.shape} has no truth value: use any(x) or all(x)"
             )
-        if self.storage is None and self.code == AA_BOOL:
-            return self.value.bytes[0] != 0
+        if self.storage is None and aa_kinds[self.code] in b"biu":
+            return wrapped(self.value.words[0], self.code) != 0
         return bool(only_number(self))
 
     def __int__(self):
@@ -331,47 +340,37 @@ cdef class Array(Descriptor):
         return call.invert(self)
 
     def __eq__(self, other):
-        result = combine(EQUAL, self, self, other)
-        return call.eq(self, other) if result is None else result
+        return combine(EQUAL, call.eq, self, self, other)
 
     def __ne__(self, other):
-        result = combine(NOT_EQUAL, self, self, other)
-        return call.ne(self, other) if result is None else result
+        return combine(NOT_EQUAL, call.ne, self, self, other)
 
     def __lt__(self, other):
-        result = combine(LESS, self, self, other)
-        return call.lt(self, other) if result is None else result
+        return combine(LESS, call.lt, self, self, other)
 
     def __le__(self, other):
-        result = combine(LESS_EQUAL, self, self, other)
-        return call.le(self, other) if result is None else result
+        return combine(LESS_EQUAL, call.le, self, self, other)
 
     def __gt__(self, other):
-        result = combine(LESS, self, other, self)
-        return call.gt(self, other) if result is None else result
+        return combine(GREATER, call.gt, self, self, other)
 
     def __ge__(self, other):
-        result = combine(LESS_EQUAL, self, other, self)
-        return call.ge(self, other) if result is None else result
+        return combine(GREATER_EQUAL, call.ge, self, self, other)
 
     def __add__(self, other):
-        result = combine(ADD, self, self, other)
-        return call.add(self, other) if result is None else result
+        return combine(ADD, call.add, self, self, other)
 
     def __radd__(self, other):
-        result = combine(ADD, self, other, self)
-        return call.add(other, self) if result is None else result
+        return combine(ADD, call.add, self, other, self)
 
     def __iadd__(self, other):
         return update_quickly(ADD, call.iadd, self, other)
 
     def __sub__(self, other):
-        result = combine(SUBTRACT, self, self, other)
-        return call.sub(self, other) if result is None else result
+        return combine(SUBTRACT, call.sub, self, self, other)
 
     def __rsub__(self, other):
-        result = combine(SUBTRACT, self, other, self)
-        return call.sub(other, self) if result is None else result
+        return combine(SUBTRACT, call.sub, self, other, self)
 
     def __isub__(self, other):
         return update_quickly(SUBTRACT, call.isub, self, other)
@@ -379,25 +378,21 @@ cdef class Array(Descriptor):
     def __mul__(self, other):
         if repeats_sequence(self, other):
             return NotImplemented
-        result = combine(MULTIPLY, self, self, other)
-        return call.mul(self, other) if result is None else result
+        return combine(MULTIPLY, call.mul, self, self, other)
 
     def __rmul__(self, other):
         if repeats_sequence(self, other):
             return NotImplemented
-        result = combine(MULTIPLY, self, other, self)
-        return call.mul(other, self) if result is None else result
+        return combine(MULTIPLY, call.mul, self, other, self)
 
     def __imul__(self, other):
         return update_quickly(MULTIPLY, call.imul, self, other)
 
     def __truediv__(self, other):
-        result = combine(DIVIDE, self, self, other)
-        return call.truediv(self, other) if result is None else result
+        return combine(DIVIDE, call.truediv, self, self, other)
 
     def __rtruediv__(self, other):
-        result = combine(DIVIDE, self, other, self)
-        return call.truediv(other, self) if result is None else result
+        return combine(DIVIDE, call.truediv, self, other, self)
 
     def __itruediv__(self, other):
         return update_quickly(DIVIDE, call.itruediv, self, other)
@@ -445,49 +440,49 @@ cdef class Array(Descriptor):
         return call.imatmul(self, other)
 
     def __and__(self, other):
-        return call.and_(self, other)
+        return combine(AND, call.and_, self, self, other)
 
     def __rand__(self, other):
-        return call.and_(other, self)
+        return combine(AND, call.and_, self, other, self)
 
     def __iand__(self, other):
-        return NotImplemented if is_number(self) else call.iand(self, other)
+        return update_quickly(AND, call.iand, self, other)
 
     def __or__(self, other):
-        return call.or_(self, other)
+        return combine(OR, call.or_, self, self, other)
 
     def __ror__(self, other):
-        return call.or_(other, self)
+        return combine(OR, call.or_, self, other, self)
 
     def __ior__(self, other):
-        return NotImplemented if is_number(self) else call.ior(self, other)
+        return update_quickly(OR, call.ior, self, other)
 
     def __xor__(self, other):
-        return call.xor(self, other)
+        return combine(XOR, call.xor, self, self, other)
 
     def __rxor__(self, other):
-        return call.xor(other, self)
+        return combine(XOR, call.xor, self, other, self)
 
     def __ixor__(self, other):
-        return NotImplemented if is_number(self) else call.ixor(self, other)
+        return update_quickly(XOR, call.ixor, self, other)
 
     def __lshift__(self, other):
-        return call.lshift(self, other)
+        return combine(LEFT_SHIFT, call.lshift, self, self, other)
 
     def __rlshift__(self, other):
-        return call.lshift(other, self)
+        return combine(LEFT_SHIFT, call.lshift, self, other, self)
 
     def __ilshift__(self, other):
-        return NotImplemented if is_number(self) else call.ilshift(self, other)
+        return update_quickly(LEFT_SHIFT, call.ilshift, self, other)
 
     def __rshift__(self, other):
-        return call.rshift(self, other)
+        return combine(RIGHT_SHIFT, call.rshift, self, self, other)
 
     def __rrshift__(self, other):
-        return call.rshift(other, self)
+        return combine(RIGHT_SHIFT, call.rshift, self, other, self)
 
     def __irshift__(self, other):
-        return NotImplemented if is_number(self) else call.irshift(self, other)
+        return update_quickly(RIGHT_SHIFT, call.irshift, self, other)
 
 
 def attach(str name, value):

@@ -2,4 +2,5 @@ from .descriptor cimport Descriptor, Expression
 from .native cimport Operation
 
 cdef int defer(const Operation *operation, Descriptor result) except -1
+cdef bint assign_over_operand(Descriptor target, Descriptor value) except -1
 cdef Expression defer_as_input(list operands, Descriptor result)

@@ -12,8 +12,9 @@ from .descriptor cimport (
     new_storage,
     set_storage,
 )
-from .fusion cimport compute, copy_as, dense_like, is_enabled
+from .fusion cimport compute, copy_as, dense_like, is_enabled, overwrite_operand
 from .host cimport is_shared
+from .loops cimport same_shape
 from .native cimport (
     AA_MAX_CONSTANTS,
     AA_MAX_INPUTS,
@@ -22,6 +23,7 @@ from .native cimport (
     Program,
     aa_costs,
     operand_dtype_of,
+    start_cast,
 )
 from .program cimport MAX_STEPS, TO_MEASURE, gather, release_program, start_program
 
@@ -123,3 +125,38 @@ cdef Expression defer_as_input(list operands, Descriptor result):
     set_storage(result, new_storage(nbytes_of(result)))
     expression.attach(result.storage)
     return expression
+
+
+cdef bint assign_over_operand(Descriptor target, Descriptor value) except -1:
+    """Write a pending value straight to an array that it reads. False if that cannot be done.
+
+    The value, which is seldom used again, then waits for a copy of the target.
+    """
+    cdef Expression old = value.storage.expression
+    if not target._backend.is_host or not target.writable or is_shared(target.storage):
+        return False
+    if old.is_input or old.operation.dtype != target.code or value.code != target.code:
+        return False
+    if not same_shape(value, target) or not is_same_view(value, old.layout):
+        return False
+    cdef Expression copy = Expression.__new__(Expression)
+    cdef Descriptor source = duplicate(target)
+    if not overwrite_operand(target, value):
+        return False
+    start_cast(&copy.operation, target.code)
+    copy.operation.operands[0].array = <PyObject *>source
+    Py_XINCREF(<PyObject *>source)
+    copy.layout, copy.steps, copy.inputs = old.layout, 1, 1
+    old.detach()
+    copy.attach(value.storage)
+    return True
+
+
+cdef bint is_same_view(Descriptor x, Descriptor layout) noexcept:
+    cdef int axis
+    if x.offset or not same_shape(x, layout):
+        return False
+    for axis in range(x.rank):
+        if x.strides[axis] != layout.strides[axis]:
+            return False
+    return True

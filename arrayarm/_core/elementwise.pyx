@@ -5,7 +5,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .deferring cimport defer
+from .deferring cimport assign_over_operand, defer
 from .descriptor cimport (
     Backend,
     Descriptor,
@@ -291,6 +291,9 @@ cdef bint assign(Descriptor target, PyObject *value) except -1:
             )
         if not broadcasts_to(source, target):
             return False
+        if is_pending(source) and target.storage is not None and target.storage.reader_count:
+            if assign_over_operand(target, source):
+                return True
         value = <PyObject *>source
     start_cast(&operation, target.code)
     if not read_operand(value, target.code, &operation.operands[0]):

@@ -13,6 +13,7 @@ cdef int compute(Storage storage) except -1
 cdef int settle(Storage storage, Descriptor written) except -1
 cdef int begin_write(Descriptor x) except -1
 cdef int execute(const Operation *operation, Descriptor target) except -1
+cdef bint overwrite_operand(Descriptor target, Descriptor value) except -1
 cdef int copy_into(Descriptor target, Descriptor source) except -1
 cdef Descriptor copy_as(Descriptor x, int dtype)
 cdef int read_element(Descriptor x, aa_element *element) except -1

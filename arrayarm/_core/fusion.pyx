@@ -45,6 +45,7 @@ from .pieces cimport cut_into_pieces
 from .program cimport (
     TO_STORE,
     gather,
+    has_one_reader,
     input_of,
     is_plain_copy,
     is_stale,
@@ -384,6 +385,49 @@ cdef int begin_write(Descriptor x) except -1:
     if not x.writable:
         errors.refuse_write()
     return 0 if x.storage is None else settle(x.storage, x)
+
+
+cdef bint leads_only_to(Expression reader, Storage value) noexcept:
+    cdef Storage storage = <Storage>reader.storage
+    while storage is not value and not is_held(storage) and has_one_reader(storage):
+        storage = <Storage>(<Expression>storage.readers.next.owner).storage
+    return storage is value
+
+
+cdef bint overwrite_operand(Descriptor target, Descriptor value) except -1:
+    """Run `x[...] = f(x)` in one pass, under the conditions of `take_over_input`.
+
+    If that succeeds, the caller must at once make `value` wait for a copy of the target.
+    """
+    cdef Storage storage = target.storage, result = value.storage
+    cdef Ring *link = storage.readers.next
+    if result.views != 1 or is_pending(target) or is_profiling() or not is_only_thread():
+        return False
+    while link.owner:
+        if not leads_only_to(<Expression>link.owner, result):
+            return False
+        link = link.next
+    cdef Expression expression = result.expression
+    cdef Program program
+    start_program(&program, target)
+    program.product, program.is_deferred, program.keeps_lock = <PyObject *>result, True, True
+    try:
+        if gather(&program, &expression.operation, target, target.code, TO_STORE) is not None:
+            return False
+        if program.has_joins or program.product_input >= 0:
+            return False
+        for k in range(program.code.input_count):
+            if program.storages[k] == <PyObject *>storage:
+                x = input_of(&program, k, target)
+                if overlaps(x, target) and not same_layout(x, target):
+                    return False
+        program.in_place = True
+        if not run(&program, target):
+            return False
+    finally:
+        release_program(&program)
+    storage.version += 1
+    return True
 
 
 # Copies and reads

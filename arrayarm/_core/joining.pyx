@@ -27,8 +27,11 @@ cdef bint is_worth_deferring(Descriptor x) except -1:
 
 
 def can_wait(Descriptor x not None):
-    """Whether a join that takes in the whole of `x` would be deferred."""
-    return is_worth_deferring(x) and count_pieces([x]) < MAX_PIECES
+    """Whether a join that takes in the whole of `x` would be deferred. If so, `x` is computed."""
+    if not is_worth_deferring(x):
+        return False
+    make_ready(x)
+    return not is_shared(x.storage)
 
 
 cdef int count_pieces(list parts) noexcept:

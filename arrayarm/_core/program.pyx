@@ -75,6 +75,7 @@ cdef struct Gathering:
     int shared_above  # how many of the expressions that lead here may be needed again
     PyObject *blocker
     PyObject *largest  # of the expressions taken in: the one to compute if there are too many
+    PyObject *largest_reused
     int visit_count
     Visit visits[MAX_STEPS]
 
@@ -273,8 +274,15 @@ cdef bint may_read(Gathering *g, Descriptor x, const Placement *at, int depth) n
     return may_read_join(g, x.storage, x.code) or may_multiply(g, x.storage, at, depth)
 
 
+cdef inline int steps_of(PyObject *storage) noexcept:
+    return (<Storage>storage).expression.steps if storage else 0
+
+
 cdef inline int overflow(Gathering *g) noexcept:
+    """A value that is needed again is the one to store, unless that would spare few steps."""
     g.blocker = g.largest
+    if g.largest_reused and 2 * steps_of(g.largest_reused) >= steps_of(g.largest):
+        g.blocker = g.largest_reused
     return BLOCKED
 
 
@@ -315,8 +323,11 @@ cdef int include_array(
             code.loops[step].strides[i] = at.strides[step]
         step = add_step(code, AA_OP_INPUT, x.code, x.code, i, i, i)
     elif should_inline(g, storage, x.code, at, is_seen, depth):
-        if not g.largest or storage.expression.steps > (<Storage>g.largest).expression.steps:
+        if storage.expression.steps > steps_of(g.largest):
             g.largest = <PyObject *>storage
+        if depth and (is_held(storage) or not has_one_reader(storage)):
+            if storage.expression.steps > steps_of(g.largest_reused):
+                g.largest_reused = <PyObject *>storage
         g.program.is_deferred = True
         is_shared = depth and not is_private(g, storage)
         g.shared_above += is_shared
@@ -402,7 +413,7 @@ cdef Storage gather(
         if array and (<Descriptor>array).storage is None:
             give_storage(<Descriptor>array)
     g.program, g.purpose, g.visit_count, g.largest = program, purpose, 0, NULL
-    g.shape, g.dtype, g.shared_above = <PyObject *>shape, dtype, 0
+    g.shape, g.dtype, g.shared_above, g.largest_reused = <PyObject *>shape, dtype, 0, NULL
     g.may_inline = shape.count >= shape._backend.fusion_threshold
     g.may_recompute = shape.count >= shape._backend.recomputes_from
     cdef int depth = program.product != NULL

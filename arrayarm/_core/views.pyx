@@ -1,10 +1,11 @@
 """Views, on any device. Making one never touches the elements, which may still be pending."""
 
 from cpython.object cimport PyObject
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
 
 from .descriptor cimport Descriptor, duplicate, is_array, view_of
-from .host cimport to_index
+from .host cimport read_small_integer, to_index
 from .loops cimport is_row_major
 from .native cimport AA_COMPLEX64, AA_FLOAT32, AA_FLOAT64, AA_MAX_DIMENSIONS
 
@@ -12,6 +13,11 @@ from .native cimport AA_COMPLEX64, AA_FLOAT32, AA_FLOAT64, AA_MAX_DIMENSIONS
 cdef extern from "Python.h":
     PyObject **PySequence_Fast_ITEMS(PyObject *sequence)
     Py_ssize_t Py_SIZE(PyObject *sequence)
+
+    ctypedef struct PySliceObject:
+        PyObject *start
+        PyObject *stop
+        PyObject *step
 
 
 cdef int read_shape(PyObject *shape, Py_ssize_t *lengths) noexcept:
@@ -64,6 +70,25 @@ cdef Descriptor restrided(
     return view
 
 
+cdef inline bint read_bound(PyObject *bound, Py_ssize_t default, Py_ssize_t *position) noexcept:
+    position[0] = default
+    if bound == <PyObject *>None or read_small_integer(bound, position):
+        return True
+    return is_array(bound) and to_index(bound, position)
+
+
+cdef inline bint read_plain_slice(
+    PySliceObject *span, Py_ssize_t *start, Py_ssize_t *stop, Py_ssize_t *step
+) noexcept:
+    """One with no step, and bounds that need no Python."""
+    step[0] = 1
+    return (
+        span.step == <PyObject *>None
+        and read_bound(span.start, 0, start)
+        and read_bound(span.stop, PY_SSIZE_T_MAX, stop)
+    )
+
+
 cdef Descriptor index_by(Descriptor x, object key, int *found):
     """The view for a basic key, or None for a key that is advanced or wrong."""
     cdef PyObject *single = <PyObject *>key
@@ -82,7 +107,8 @@ cdef Descriptor index_by(Descriptor x, object key, int *found):
     found[0] = 0
     for i in range(count):
         if type(<object>entries[i]) is slice:
-            PySlice_Unpack(<object>entries[i], &start, &stop, &step)
+            if not read_plain_slice(<PySliceObject *>entries[i], &start, &stop, &step):
+                PySlice_Unpack(<object>entries[i], &start, &stop, &step)
             lengths[rank] = PySlice_AdjustIndices(x.lengths[axis], &start, &stop, step)
             strides[rank] = x.strides[axis] * (step if lengths[rank] > 1 else 1)
             shift += x.strides[axis] * (start if lengths[rank] else 0)
@@ -94,7 +120,9 @@ cdef Descriptor index_by(Descriptor x, object key, int *found):
             for _ in range(spare):
                 lengths[rank], strides[rank] = x.lengths[axis], x.strides[axis]
                 axis, rank = axis + 1, rank + 1
-        elif to_index(entries[i], &start) and -x.lengths[axis] <= start < x.lengths[axis]:
+        elif read_small_integer(entries[i], &start) or to_index(entries[i], &start):
+            if not -x.lengths[axis] <= start < x.lengths[axis]:
+                return None
             if is_array(entries[i]):
                 if (<Descriptor>entries[i])._backend is not x._backend:
                     return None

@@ -20,9 +20,9 @@ _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 # From this many elements, a search among the sorted members on the pool is quicker than NumPy's
-# `isin`. That wins for a few members, which it compares, and for many integers, by a table.
+# `isin`. That wins for a few members, which it compares, and for integers, by a table.
 ISIN_SEARCHES_FROM = 1 << 14
-_FEW_MEMBERS, _MANY_MEMBERS = 4, 1 << 10
+_FEW_MEMBERS = 4
 
 
 def by_numpy(function: Callable[[*_Arguments], _Result]) -> Callable[[*_Arguments], _Result]:
@@ -89,7 +89,7 @@ class NumPyPrimitives(Ordering):
         return self.adopt(np.asarray(np.multiply.reduce(factors, axes, _widened(dtype)), dtype))
 
     def isin(self, elements: View, members: View, invert: bool) -> View | None:
-        suits_table = elements.dtype.kind != "f" and members.size >= _MANY_MEMBERS
+        suits_table = elements.dtype.kind != "f"
         if elements.size >= ISIN_SEARCHES_FROM and members.size > _FEW_MEMBERS and not suits_table:
             return None
         return self.isin_in_numpy(elements, members, invert)

@@ -88,12 +88,16 @@ cdef extern from "api/entry_points.h" nogil:
         int64_t count_true(const char *, int64_t) nogil
         void list_true(const char *, int64_t, int64_t, int64_t *) nogil
         bint gather(const aa_gather_plan *) nogil
+        void iota(int64_t, int64_t *) nogil
         void repeat_positions(const int64_t *, int64_t, int64_t, int64_t *) nogil
         void unravel(int64_t *, int64_t, int64_t, int64_t *) nogil
         int sort(int, void *, const char *, char *, int64_t, int64_t) nogil
         void argsort(int, void *, const char *, int64_t *, int64_t, int64_t, bint) nogil
         void search(int, aa_line, const char *, int64_t, bint, int64_t *) nogil
         void count_bins(int, const char *, int64_t, const char *, int64_t, int64_t *) nogil
+        bint weigh_bins(
+            int, const char *, const double *, int64_t, const char *, int64_t, double *
+        ) nogil
         bint run_stack(const aa_stack *) nogil
         void twiddle(double *, int64_t, int64_t, const double *, int, const double *) nogil
 

@@ -13,6 +13,7 @@ from .._core.fusion cimport is_profiling, provide
 from .._core.host cimport code_of, dtype_of
 from .._core.loops cimport arrange_for_inputs, arrange_for_output, lay_out, merge, set_strides
 from .._core.native cimport (
+    AA_FLOAT64,
     AA_MAX_DIMENSIONS,
     AA_MAX_INPUTS,
     AA_OP_CONSTANT,
@@ -51,8 +52,9 @@ from . import library
 np.import_array()
 
 cdef enum:
-    # Up to this length, a dot product takes less time than choosing a strategy for it.
-    SHORT_DOT = 512
+    # Up to these lengths a dot product needs no strategy: no threads, and no wider totals.
+    SHORT_SINGLE_DOT = 512
+    SHORT_DOUBLE_DOT = 8192
 
 METHODS = {
     "sum": AA_SUM,
@@ -370,7 +372,9 @@ cdef class Kernels(Backend):
         return wrap(result)
 
     cdef bint dot(self, Descriptor a, Descriptor b, aa_element *result) except -1:
-        if a.count > SHORT_DOT or not self.library or is_profiling():
+        if a.count > (SHORT_DOUBLE_DOT if a.code == AA_FLOAT64 else SHORT_SINGLE_DOT):
+            return False
+        if not self.library or is_profiling():
             return False
         self.library.dot(
             a.code, a.count, address(a), a.strides[0], address(b), b.strides[0], result.bytes

@@ -85,12 +85,12 @@ cdef class Ordering(Selection):
 
     def iota(self, View target not None):
         cdef int64_t *values = <int64_t *>address(target.array)
-        cdef Py_ssize_t i, count = target.array.count
+        self.load()
         cdef double start = start_clock()
-        for i in range(count):
-            values[i] = i
+        cdef PyThreadState *state = unlock(target.array.count)
+        self.library.iota(target.array.count, values)
+        relock(state)
         if start:
-            self.load()
             self.record("kernel", "iota", start, "")
 
     def scan(self, View view not None, bint multiply, int axis, View target not None):
@@ -187,19 +187,33 @@ cdef class Ordering(Selection):
         if start:
             self.record("kernel", "repeat_positions", start, "")
 
-    def count_bins(self, View view not None, Py_ssize_t bins, View edges=None):
-        """Counts of int64 values by themselves, or of floats by `bins + 1` edges of their dtype."""
-        cdef Descriptor x = dense(view.array), counts = describe(self, AA_INT64, 1, &bins)
+    def count_bins(self, View view not None, Py_ssize_t bins, View edges, View weights):
+        """Counts of int64 values by themselves, or of floats by `bins + 1` edges of their dtype.
+
+        With float64 weights, their totals.
+        """
+        cdef Descriptor x = dense(view.array)
         cdef Descriptor bounds = None if edges is None else dense(edges.array)
+        cdef Descriptor terms = None if weights is None else dense(weights.array)
+        cdef Descriptor counts = describe(self, AA_INT64 if terms is None else AA_FLOAT64, 1, &bins)
         provide(counts)
         cdef char *values = address(x)
         cdef char *limits = NULL if bounds is None else address(bounds)
-        cdef int64_t *output = <int64_t *>address(counts)
+        cdef double *factors = NULL if terms is None else <double *>address(terms)
+        cdef void *output = address(counts)
+        cdef bint is_done = True
         self.load()
         cdef double start = start_clock()
         cdef PyThreadState *state = unlock(x.count)
-        self.library.count_bins(x.code, values, x.count, limits, bins, output)
+        if factors:
+            is_done = self.library.weigh_bins(
+                x.code, values, factors, x.count, limits, bins, <double *>output
+            )
+        else:
+            self.library.count_bins(x.code, values, x.count, limits, bins, <int64_t *>output)
         relock(state)
+        if not is_done:
+            raise MemoryError("no memory is left for a histogram's totals; free some arrays")
         if start:
             self.record("kernel", "count_bins", start, "")
         return wrap(counts)

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._api import arguments, creation, elementwise, manipulation, searching, sorting, utility
 from .._api.searching import where
+from .._api.devices import CPU
 from .._core import dtypes
 from .._core.array import Array
 from .operands import (
@@ -25,8 +26,10 @@ from .operands import (
     promoted,
     require_cast,
 )
-from .registry import everywhere, off_cpu, require
+from .registry import LOOPED_FROM, POOLED_FROM, everywhere, off_cpu, require
 from .shapes import sliding_window_view
+
+_FEW_WEIGHTS = 8
 
 
 @everywhere(np.diff)
@@ -126,7 +129,7 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
     return result
 
 
-@off_cpu(np.interp)
+@everywhere(np.interp, cpu_from=LOOPED_FROM)
 def interp(
     x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
 ) -> Array:
@@ -183,19 +186,23 @@ def _slide(signal: Array, weights: Array, mode: Any) -> Array:
         padded = manipulation.concat([margin[:before], vector, margin[:after]])
         return sliding_window_view(padded, weights.size)
 
+    if signal.device is CPU:
+        require(weights.size >= _FEW_WEIGHTS, "NumPy unrolls so short a sum")
+        require(weights.dtype.kind != "b" and elementwise.isfinite(weights).all(), "such weights")
+        return windows(signal) @ weights
     products = windows(signal) * weights
     if before and weights.dtype.kind in "fc":  # the margins' zeros must not meet an infinite weight
         products = where(windows(creation.ones_like(signal, dtype=dtypes.bool_)), products, 0)
     return products.sum(-1, signal.dtype)
 
 
-@off_cpu(np.correlate)
+@everywhere(np.correlate, cpu_from=POOLED_FROM)
 def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
     a, v = _vectors(a, v)
     return _slide(a, v.conj(), mode) if a.size >= v.size else _slide(v.conj(), a, mode)[::-1]
 
 
-@off_cpu(np.convolve)
+@everywhere(np.convolve, cpu_from=POOLED_FROM)
 def convolve(a: Any, v: Any, mode: Any = "full") -> Array:
     a, v = _vectors(a, v)
     return _slide(a, v[::-1], mode) if a.size >= v.size else _slide(v, a[::-1], mode)

@@ -73,9 +73,11 @@ def asarray(
 def _contiguous(order: str) -> Callable[..., Array]:
     def contiguous(a: Any, dtype: Any = None) -> Array:
         x = asarray(a, dtype)
-        if x.ndim and layout.is_contiguous(x.T if order == "F" else x):
-            return x
-        return array(x, copy=None, order=order, ndmin=1)
+        if not x.ndim:
+            return x[None]
+        if order == "F":
+            return x if layout.is_contiguous(x.T) else primitives.copy(x.T).T
+        return x if layout.is_contiguous(x) else primitives.copy(x)
 
     return contiguous
 
@@ -164,7 +166,7 @@ everywhere(np.ones_like)(_filled_like(creation.ones_like, ones))
 
 
 def _fill(target: Array, value: Any) -> Array:
-    is_plain = type(value) in NUMBERS and np.result_type(target.dtype, value) == target.dtype
+    is_plain = type(value) in NUMBERS and np.result_type(target.dtype, value) is target.dtype
     target[...] = value if is_plain else cast(operand(value, target.device), target.dtype)
     return target
 

@@ -12,7 +12,7 @@ from .._core.array import Array
 from . import reductions
 from .joining import resize
 from .operands import converted, destination, dtype_on, is_fortran, operand
-from .registry import everywhere, off_cpu, require
+from .registry import POOLED_FROM, everywhere, off_cpu, require
 
 
 @off_cpu(np.eye, creates=True)
@@ -42,8 +42,8 @@ def _triangle(keep: Callable[..., Array]) -> Callable[..., Array]:
     return triangle
 
 
-everywhere(np.tril)(_triangle(creation.tril))
-everywhere(np.triu)(_triangle(creation.triu))
+everywhere(np.tril, cpu_from=POOLED_FROM)(_triangle(creation.tril))
+everywhere(np.triu, cpu_from=POOLED_FROM)(_triangle(creation.triu))
 
 
 @everywhere(np.diagonal)
@@ -90,7 +90,7 @@ def diag(v: Any, k: int = 0) -> Array:
     return diagflat(x, k) if x.ndim == 1 else diagonal(x, k)
 
 
-@everywhere(np.fill_diagonal)
+@everywhere(np.fill_diagonal, cpu_from=POOLED_FROM)
 def fill_diagonal(a: Any, val: Any, wrap: Any = False) -> None:
     x = destination(a)
     if x.ndim < 2 or (x.ndim > 2 and len(set(x.shape)) > 1):

@@ -14,7 +14,7 @@ from .._api import data_types, manipulation, statistical
 from .._core import dtypes
 from .._core.array import Array
 from .operands import common_dtype, deliver, destination, operands
-from .registry import everywhere, require
+from .registry import POOLED_FROM, everywhere, require
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
@@ -35,7 +35,7 @@ class Term(NamedTuple):
         )
 
 
-@everywhere(np.einsum, cpu_from=1024)
+@everywhere(np.einsum, cpu_from=POOLED_FROM)
 def einsum(
     *arguments: Any,
     out: Any = None,

@@ -1,4 +1,4 @@
-"""Fourier transforms. On the cpu the standard's are NumPy's too, so NumPy's are called directly."""
+"""Fourier transforms. On the cpu ours give NumPy's to the pool, so small ones go there directly."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from .._api import fourier
 from .._core.array import Array
 from .operands import deliver, operand
-from .registry import off_cpu, require
+from .registry import POOLED_FROM, everywhere, off_cpu, require
 
 
 def _along_one(transform: Callable[..., Array]) -> Callable[..., Array]:
@@ -44,12 +44,12 @@ def _shift(function: Callable[..., Array]) -> Callable[..., Array]:
 
 
 for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
-    off_cpu(getattr(np.fft, _name))(_along_one(getattr(fourier, _name)))
+    everywhere(getattr(np.fft, _name), cpu_from=POOLED_FROM)(_along_one(getattr(fourier, _name)))
 for _name in ("fft", "ifft", "rfft", "irfft"):
     _transform = getattr(fourier, f"{_name}n")
-    off_cpu(getattr(np.fft, f"{_name}n"))(_along_several(_transform, None))
-    off_cpu(getattr(np.fft, f"{_name}2"))(_along_several(_transform, (-2, -1)))
+    everywhere(getattr(np.fft, f"{_name}n"), cpu_from=POOLED_FROM)(_along_several(_transform, None))
+    everywhere(getattr(np.fft, f"{_name}2"), cpu_from=POOLED_FROM)(_along_several(_transform, (-2, -1)))
 off_cpu(np.fft.fftfreq, creates=True)(_frequencies(fourier.fftfreq))
 off_cpu(np.fft.rfftfreq, creates=True)(_frequencies(fourier.rfftfreq))
-off_cpu(np.fft.fftshift)(_shift(fourier.fftshift))
-off_cpu(np.fft.ifftshift)(_shift(fourier.ifftshift))
+everywhere(np.fft.fftshift)(_shift(fourier.fftshift))
+everywhere(np.fft.ifftshift)(_shift(fourier.ifftshift))

@@ -10,7 +10,6 @@ from .._api import creation, elementwise, manipulation, primitives, searching, s
 from .._api.devices import CPU
 from .._core import dtypes
 from .._core.array import Array
-from .fallback import on_cpu
 from .operands import cast, device_of, floating, on_host, operand, ordered, parameter, pointing
 from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .runs import total_by_bin
@@ -34,12 +33,9 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Array:
         if weights.dtype.kind == "c":
             raise TypeError(f"bincount needs real weights, not {weights.dtype}")
         weights = cast(weights, values.device._float)
-    is_on_cpu = values.size and values.device is CPU
-    if is_on_cpu and weights is not None:  # which NumPy adds in order
-        return operand(on_cpu(np.bincount, values, weights, minlength))
     length = max(int(values.max()) + 1 if values.size else 0, operator.index(minlength))
-    if is_on_cpu:
-        return primitives.count_bins(values, length)
+    if values.size and values.device is CPU:
+        return primitives.count_bins(values, length, None, weights)
     return total_by_bin(values, weights, length)
 
 
@@ -50,7 +46,7 @@ def _weights_for(values: Array, weights: Any) -> Array:
     return x
 
 
-@everywhere(np.digitize, cpu_from=POOLED_FROM)
+@everywhere(np.digitize)
 def digitize(x: Any, bins: Any, right: Any = False) -> Array:
     values = operand(x, device_of(x, bins))
     edges = parameter(bins, values.device)
@@ -64,7 +60,7 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Array:
 
 
 def _edges(values: Array, bins: Any, limits: Any, choose: Any = np.histogram_bin_edges) -> Array:
-    require(not isinstance(bins, str), f"bins={bins!r}")
+    require(not isinstance(bins, str), "a rule for the bins")
     require(ordered(values).dtype.kind != "b", "booleans")
     if np.ndim(on_host(bins) if isinstance(bins, list | tuple) else bins):
         edges = parameter(bins, values.device)
@@ -89,14 +85,18 @@ def _bins_of(values: Array, edges: Array) -> Array:
     return searching.searchsorted(edges, values, side="right") - 1 - (values == edges[-1])
 
 
-def _count_on_cpu(values: Array, edges: Array) -> Array:
+def _count_on_cpu(values: Array, edges: Array, weights: Array | None) -> Array:
     """The kernel compares floats, which tell integers apart up to 2**53."""
     require(edges.dtype.kind != "c", "complex edges")
     is_single = values.dtype == edges.dtype == dtypes.float32
     bounds = cast(edges, dtypes.float32 if is_single else dtypes.float64)
     limit = math.inf if values.dtype.kind == "f" else 2.0**53 - 1
     require(abs(bounds).max() <= limit, "an edge is NaN or too large")
-    return primitives.count_bins(values, edges.size - 1, bounds)
+    if weights is None:
+        return primitives.count_bins(values, edges.size - 1, bounds, None)
+    require(weights.dtype.kind == "f" and values.size, "no float weights")
+    totals = primitives.count_bins(values, edges.size - 1, bounds, cast(weights, dtypes.float64))
+    return cast(totals, weights.dtype)
 
 
 @off_cpu(np.histogram_bin_edges)
@@ -104,24 +104,23 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
     return _edges(operand(a, device_of(a, bins)), bins, range)
 
 
-@everywhere(np.histogram, cpu_from=POOLED_FROM)
+@everywhere(np.histogram)
 def histogram(
     a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> tuple[Array, Array]:
     values = operand(a, device_of(a, bins, weights))
-    require(weights is None or values.device is not CPU, "NumPy adds weights in its own order")
+    weights = None if weights is None else _weights_for(values, weights)
     edges = _edges(values, bins, range)
     require(edges.size > 1, "there are no bins")
     if values.device is CPU:
-        counts = _count_on_cpu(values, edges)
+        counts = _count_on_cpu(values, edges, weights)
     elif weights is None:
         ascending = sorting.sort(values.ravel())
         below = searching.searchsorted(ascending, edges)
         below[-1] = searching.searchsorted(ascending, edges[-1], side="right")
         counts = below[1:] - below[:-1]
     else:
-        weights = _weights_for(values, weights).ravel()
-        counts = total_by_bin(_bins_of(values.ravel(), edges), weights, edges.size - 1)
+        counts = total_by_bin(_bins_of(values.ravel(), edges), weights.ravel(), edges.size - 1)
     if density:
         counts = counts / floating(edges[1:] - edges[:-1], float) / counts.sum()
     return counts, edges
@@ -131,7 +130,7 @@ def _edges_of_axis(ends: Any, bins: Any, limits: Any) -> Any:
     return np.histogramdd(ends, [bins], [limits])[1][0]
 
 
-@off_cpu(np.histogramdd)
+@everywhere(np.histogramdd, cpu_from=POOLED_FROM)
 def histogramdd(
     sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> tuple[Array, list[Array]]:
@@ -160,7 +159,7 @@ def histogramdd(
     return counts, edges
 
 
-@off_cpu(np.histogram2d)
+@everywhere(np.histogram2d, cpu_from=POOLED_FROM)
 def histogram2d(
     x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> tuple[Array, Array, Array]:

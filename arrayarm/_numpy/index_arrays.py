@@ -10,7 +10,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.protocol import Shape
 from .operands import cast, device_of, indices, integers, is_fortran, operand, operands, pointing
-from .registry import everywhere, off_cpu, require
+from .registry import LOOPED_FROM, everywhere, off_cpu, require
 
 
 def in_range(places: Array, length: int, mode: str) -> Array:
@@ -29,7 +29,7 @@ def unravel(places: Array, shape: Shape) -> tuple[Array, ...]:
     return tuple([places // math.prod(shape[k + 1 :]) % n for k, n in enumerate(shape)])
 
 
-@everywhere(np.unravel_index)
+@everywhere(np.unravel_index, cpu_from=LOOPED_FROM)
 def unravel_index(indices: Any, shape: Any, order: Any = "C") -> tuple[Array, ...]:
     lengths, step = integers(shape), -1 if is_fortran(order) else 1
     require(lengths and 0 < math.prod(lengths) < 2**63, "such a shape")
@@ -41,7 +41,7 @@ def _as_indices(value: Any) -> Array:
     return indices(value, device_of(value))
 
 
-@everywhere(np.ravel_multi_index)
+@everywhere(np.ravel_multi_index, cpu_from=LOOPED_FROM)
 def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: Any = "C") -> Array:
     lengths, device = integers(dims), device_of(multi_index)
     modes = [mode] * len(lengths) if isinstance(mode, str) else mode

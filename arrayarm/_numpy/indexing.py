@@ -29,7 +29,7 @@ from .operands import (
     require_cast,
     weak_operands,
 )
-from .registry import everywhere, off_cpu, require
+from .registry import LOOPED_FROM, POOLED_FROM, everywhere, off_cpu, require
 
 
 @everywhere(np.where)
@@ -56,13 +56,13 @@ def flatnonzero(a: Any) -> Array:
     return searching.nonzero(operand(a).ravel())[0]
 
 
-@off_cpu(np.argwhere)
+@everywhere(np.argwhere)
 def argwhere(a: Any) -> Array:
     x = operand(a)
     return manipulation.stack(searching.nonzero(x if x.ndim else x[None]), axis=1)[:, : x.ndim]
 
 
-@everywhere(np.take)
+@everywhere(np.take, cpu_from=LOOPED_FROM)
 def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Array:
     x, axis = along(operand(a, device_of(a, indices)), axis)
     places: Any = indices
@@ -94,7 +94,7 @@ def _key_along(x: Array, places: Any, axis: int | None) -> tuple[Array, ...]:
     return tuple([given if k == axis else line for k, line in enumerate(lines)])
 
 
-@off_cpu(np.take_along_axis)
+@everywhere(np.take_along_axis, cpu_from=POOLED_FROM)
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Array:
     x = operand(arr, device_of(arr, indices))
     return x[_key_along(x, indices, axis)]
@@ -149,6 +149,9 @@ def place(arr: Any, mask: Any, vals: Any) -> None:
 @everywhere(np.copyto)
 def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     x = destination(dst)
+    if type(src) is Array and src.dtype is x.dtype and where is True and casting == "same_kind":
+        x[...] = src
+        return
     if type(src) in NUMBERS and casting != "unsafe":
         require_cast(common_dtype(x, src), x.dtype, casting)
     elif type(src) not in NUMBERS or common_dtype(x, src) != x.dtype:

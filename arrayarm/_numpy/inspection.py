@@ -8,21 +8,29 @@ from typing import Any
 import numpy as np
 
 from .._api import arguments
-from .._core import layout
+from .._core import dtypes, layout
 from .._core.array import Array
 from .operands import Axis, operand
 from .registry import everywhere, off_cpu
+
+_EMPTY = {dtype: np.empty(0, dtype) for dtype in dtypes.ALL}
 
 
 def _of_dtypes(function: Callable[..., Any]) -> Callable[..., Any]:
     """NumPy's own answer, for an empty array in place of each of ours."""
     return lambda *args, **kwargs: function(
-        *[np.empty(0, x.dtype) if type(x) is Array else x for x in args], **kwargs
+        *[_EMPTY[x.dtype] if type(x) is Array else x for x in args], **kwargs
     )
 
 
-for _function in (np.result_type, np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj):
+def _is_complex(x: Any) -> bool:
+    return operand(x).dtype.kind == "c"
+
+
+for _function in (np.result_type, np.can_cast, np.common_type):
     everywhere(_function)(_of_dtypes(_function))
+everywhere(np.iscomplexobj)(_is_complex)
+everywhere(np.isrealobj)(lambda x: not _is_complex(x))
 everywhere(np.shape)(lambda a: operand(a).shape)
 everywhere(np.ndim)(lambda a: operand(a).ndim)
 everywhere(np.iterable)(lambda y: type(y) is not Array or y.ndim > 0)
@@ -33,6 +41,8 @@ everywhere(np.isfortran)(lambda a: a.flags.f_contiguous and not a.flags.c_contig
 @everywhere(np.size)
 def size(a: Any, axis: Axis = None) -> int:
     x = operand(a)
+    if axis is None:
+        return x.size
     return math.prod([x.shape[k] for k in arguments.as_axes(axis, x.ndim)])
 
 

@@ -31,7 +31,7 @@ from .operands import (
     parameter,
     require_cast,
 )
-from .registry import everywhere, off_cpu, require
+from .registry import POOLED_FROM, everywhere, off_cpu, require
 
 
 def _parts(arrays: Any, out: Any, dtype: Any, casting: Any) -> list[Array]:
@@ -83,13 +83,13 @@ def _stacker(widen: Callable[[Array], Array], axis: int) -> Callable[..., Array]
     return join
 
 
-vstack = off_cpu(np.vstack)(_stacker(shapes.atleast_2d, 0))
-off_cpu(np.hstack)(_stacker(shapes.atleast_1d, 1))
-off_cpu(np.dstack)(_stacker(shapes.atleast_3d, 2))
-off_cpu(np.column_stack)(_stacker(lambda x: x if x.ndim > 1 else x.reshape(x.size, 1), 1))
+vstack = everywhere(np.vstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_2d, 0))
+everywhere(np.hstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_1d, 1))
+everywhere(np.dstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_3d, 2))
+everywhere(np.column_stack, cpu_from=POOLED_FROM)(_stacker(lambda x: x if x.ndim > 1 else x.reshape(x.size, 1), 1))
 
 
-@off_cpu(np.append)
+@everywhere(np.append)
 def append(arr: Any, values: Any, axis: int | None = None) -> Array:
     return manipulation.concat(operands(arr, values), axis=axis)
 
@@ -117,12 +117,12 @@ def block(arrays: Any) -> Array:
     return join(arrays, depths[0]) if depths[0] else operand(arrays).copy()
 
 
-@off_cpu(np.tile)
+@everywhere(np.tile, cpu_from=POOLED_FROM)
 def tile(A: Any, reps: Any) -> Array:
     return manipulation.tile(operand(A), integers(reps))
 
 
-@off_cpu(np.repeat)
+@everywhere(np.repeat, cpu_from=POOLED_FROM)
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array:
     x, axis = along(operand(a, device_of(a, repeats)), axis)
     counts = repeats if type(repeats) is int else indices(repeats, x.device)

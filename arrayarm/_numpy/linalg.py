@@ -12,7 +12,7 @@ from .._api import arguments, creation, elementwise, manipulation, searching
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .operands import Axis, floating, integers, operand, operands, promoted
-from .registry import everywhere, off_cpu, require
+from .registry import LOOPED_FROM, everywhere, off_cpu, require
 
 
 def _of_matrices(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -28,8 +28,8 @@ everywhere(np.linalg.det)(_of_matrices(linalg.det))
 everywhere(np.linalg.vector_norm)(_of_matrices(linalg.vector_norm))
 everywhere(np.linalg.matrix_norm)(_of_matrices(linalg.matrix_norm))
 inv = off_cpu(np.linalg.inv)(_of_matrices(linalg.inv))
-off_cpu(np.linalg.slogdet)(_of_matrices(linalg.slogdet))
-off_cpu(np.linalg.svdvals)(_of_matrices(linalg.svdvals))
+everywhere(np.linalg.slogdet, cpu_from=LOOPED_FROM)(_of_matrices(linalg.slogdet))
+everywhere(np.linalg.svdvals, cpu_from=LOOPED_FROM)(_of_matrices(linalg.svdvals))
 
 
 @everywhere(np.linalg.matrix_power)
@@ -57,7 +57,7 @@ def norm(x: Any, ord: Any = None, axis: Axis = None, keepdims: Any = False) -> A
     return manipulation.moveaxis(norms, (-2, -1), axes) if keepdims else norms[..., 0, 0]
 
 
-@off_cpu(np.linalg.qr)
+@everywhere(np.linalg.qr, cpu_from=LOOPED_FROM)
 def qr(a: Any, mode: Any = "reduced") -> Any:
     require(mode in ("reduced", "complete", "r"), f"mode={mode!r}")
     return linalg.qr(operand(a)).R if mode == "r" else linalg.qr(operand(a), mode=mode)
@@ -69,12 +69,12 @@ def _lower(a: Any, triangle: str) -> Array:
     return x.mT.conj() if triangle.upper() == "U" and x.ndim > 1 else x
 
 
-@off_cpu(np.linalg.eigh)
+@everywhere(np.linalg.eigh, cpu_from=LOOPED_FROM)
 def eigh(a: Any, UPLO: str = "L") -> Any:
     return linalg.eigh(_lower(a, UPLO))
 
 
-@off_cpu(np.linalg.eigvalsh)
+@everywhere(np.linalg.eigvalsh, cpu_from=LOOPED_FROM)
 def eigvalsh(a: Any, UPLO: str = "L") -> Array:
     return linalg.eigvalsh(_lower(a, UPLO))
 
@@ -101,7 +101,7 @@ def _whole(a: Any, is_hermitian: Any) -> Array:
     return creation.tril(x) + creation.tril(x, k=-1).mT.conj() if is_hermitian else x
 
 
-@off_cpu(np.linalg.svd)
+@everywhere(np.linalg.svd, cpu_from=LOOPED_FROM)
 def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True, hermitian: Any = False) -> Any:
     x = _whole(a, hermitian)
     return linalg.svd(x, full_matrices=full_matrices) if compute_uv else linalg.svdvals(x)

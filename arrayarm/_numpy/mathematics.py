@@ -25,7 +25,9 @@ from .operands import (
     store,
 )
 from .registry import everywhere, off_cpu, require
-from .ufuncs import compute
+from .ufuncs import caller_of, compute
+
+_minimum, _maximum, _arctan2 = map(caller_of, (np.minimum, np.maximum, np.arctan2))
 
 
 def _bound(value: Any, x: Array, is_lower: bool) -> Any:
@@ -55,9 +57,9 @@ def clip(
     low = None if min is ... else _bound(min, x, True)
     high = None if max is ... else _bound(max, x, False)
     if low is None:
-        result = primitives.copy(x) if high is None else compute(np.minimum, x, high)
+        result = primitives.copy(x) if high is None else _minimum(x, high)
     else:
-        result = compute(np.maximum, x, low) if high is None else _between(x, low, high)
+        result = _maximum(x, low) if high is None else _between(x, low, high)
     return result if out is None else store(destination(out), result)
 
 
@@ -101,7 +103,7 @@ def imag(val: Any) -> Array:
 @everywhere(np.angle)
 def angle(z: Any, deg: Any = False) -> Array:
     x = operand(z)
-    radians: Array = compute(np.arctan2, x.imag if x.dtype.kind == "c" else 0, x.real)
+    radians = _arctan2(x.imag if x.dtype.kind == "c" else 0, x.real)
     return radians * (180 / math.pi) if deg else radians
 
 

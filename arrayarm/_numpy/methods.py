@@ -17,7 +17,7 @@ from .._core.routine import Method
 from . import shapes
 from .attributes import Flags, Flat
 from .fallback import STRICT
-from .operands import dtype_on, integers
+from .operands import NUMBERS, dtype_on, integers
 from .registry import everywhere, require
 from .table import routine, strict_routine
 
@@ -153,7 +153,7 @@ class _Written:
 
     def fill(self: Any, value: Any) -> None:
         """Set every element."""
-        if np.ndim(value):
+        if type(value) not in NUMBERS and np.ndim(value):
             raise ValueError("fill takes one number: use x[...] = values for an array")
         self[...] = value
 

@@ -10,7 +10,7 @@ from .._api import elementwise, searching
 from .._core.array import Array
 from . import reductions
 from .operands import Axis, as_mask, deliver, floating, operand, ordered
-from .registry import everywhere
+from .registry import everywhere, off_cpu
 
 
 def _replacing_nan(reduce: Callable[..., Array], neutral: int) -> Callable[..., Array]:
@@ -95,8 +95,8 @@ def _extreme(reduce: Callable[..., Array], loser: float) -> Callable[..., Array]
     return extreme
 
 
-nanmin = everywhere(np.nanmin)(_extreme(reductions.min, inf))
-nanmax = everywhere(np.nanmax)(_extreme(reductions.max, -inf))
+nanmin = off_cpu(np.nanmin)(_extreme(reductions.min, inf))
+nanmax = off_cpu(np.nanmax)(_extreme(reductions.max, -inf))
 
 
 def _position(extreme: Callable[..., Array]) -> Callable[..., Array]:

@@ -59,6 +59,10 @@ def parameter(value: Any, device: Device) -> Array:
 
 def operands(*values: Any) -> list[Array]:
     """All of `values` as arrays on one device."""
+    if len(values) == 2:  # the usual call, without a loop
+        a, b = values
+        if type(a) is type(b) is Array and a.device is b.device:
+            return [a, b]
     device = device_of(*values)
     return [operand(value, device) for value in values]
 

@@ -12,6 +12,7 @@ from .operands import at, cast, on_host, operand, pointing
 from .registry import everywhere, require
 
 _COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
+_PLAIN_MODES = ("constant", *_COPYING_MODES)
 _STATISTICS: dict[str, Callable[..., Array]] = {
     "maximum": reductions.max,
     "minimum": reductions.min,
@@ -29,10 +30,14 @@ _OPTIONS = {
 }
 
 
-@everywhere(np.pad, cpu_from=1 << 14)
+@everywhere(np.pad)
 def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Array:
     x = operand(array)
     require(not callable(mode), "a function as the mode")
+    if type(pad_width) is int and pad_width > 0 and mode in _PLAIN_MODES and not kwargs and x.size:
+        pairs = [(pad_width, pad_width)] * x.ndim  # as a stencil asks, at every step
+        if x.ndim and margins.are_views(x, pairs, mode):
+            return margins.pad(x, pairs, mode, [(False, False)] * x.ndim)
     if isinstance(pad_width, dict):
         by_axis = {arguments.as_axis(axis, x.ndim): pair for axis, pair in pad_width.items()}
         pad_width = [_pairs("pad_width", by_axis.get(axis, 0), 1)[0] for axis in range(x.ndim)]

@@ -37,7 +37,7 @@ def polyval(p: Any, x: Any) -> Array:
     return creation.zeros_like(at) if value is None else value
 
 
-@off_cpu(np.vander)
+@everywhere(np.vander)
 def vander(x: Any, N: int | None = None, increasing: Any = False) -> Array:
     x = operand(x)
     if x.ndim != 1:

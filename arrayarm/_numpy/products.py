@@ -72,7 +72,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Array:
     return deliver(linear_algebra.tensordot(a, b, axes=((-1,), (-2,))), out)
 
 
-@everywhere(np.vdot)
+@off_cpu(np.vdot)
 @remembered(2)
 def vdot(a: Any, b: Any, /) -> Array:
     return linear_algebra.vecdot(*[x if x.ndim == 1 else x.ravel() for x in operands(a, b)])

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 NEVER = sys.maxsize
+# From this size, quicker loops pay for the few microseconds of Python in a routine.
+LOOPED_FROM = 1 << 12
 # From this size, what the cpu's threads save pays for the Python of a routine that uses them.
 POOLED_FROM = 1 << 15
 

@@ -13,7 +13,7 @@ from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .sorting import lexsort, order_of, sort
 
 
-@everywhere(np.unique, cpu_from=POOLED_FROM)
+@everywhere(np.unique)
 def unique(
     ar: Any,
     return_index: Any = False,

@@ -102,6 +102,8 @@ def _at_least(*keys: Any) -> Callable[..., Any]:
     """Each key gives the wanted rank to an array whose rank is its position."""
 
     def at_least(*arys: Any) -> Any:
+        if len(arys) == 1 and type(x := arys[0]) is Array:
+            return x[keys[x.ndim]] if x.ndim < len(keys) else x
         views = [x[keys[x.ndim]] if x.ndim < len(keys) else x for x in operands(*arys)]
         return views[0] if len(views) == 1 else tuple(views)
 

@@ -10,7 +10,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .operands import along, cast, device_of, integers, operand, operands, ordered, parameter
-from .registry import everywhere, off_cpu, require
+from .registry import LOOPED_FROM, everywhere, off_cpu, require
 
 
 def _require_plain(kind: Any, order: Any, stable: Any = None) -> None:
@@ -58,7 +58,7 @@ def sort_complex(a: Any) -> Array:
     )
 
 
-@off_cpu(np.lexsort)
+@everywhere(np.lexsort, cpu_from=LOOPED_FROM)
 def lexsort(keys: Any, axis: int = -1) -> Array:
     columns = operands(*keys)
     require(columns and columns[0].ndim, "there are no keys with an axis")

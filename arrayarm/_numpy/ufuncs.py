@@ -25,7 +25,7 @@ from .operands import (
     require_cast,
     store,
 )
-from .registry import NEVER, everywhere, require
+from .registry import NEVER, OWN, POOLED_FROM, everywhere, require
 
 # NumPy has the standard's names too, though a few are not ufuncs there.
 OPERATIONS: dict[np.ufunc, str] = {
@@ -159,5 +159,15 @@ def _caller(ufunc: np.ufunc) -> Callable[..., Any]:
     return call
 
 
+# On the cpu, NumPy's own loops are quicker than the other derived ufuncs.
+_CPU_FROM = {
+    **dict.fromkeys((*OPERATIONS, np.deg2rad, np.radians, np.rad2deg, np.degrees), 0),
+    **dict.fromkeys((np.divmod, np.fmod, np.heaviside), POOLED_FROM),
+}
 for _ufunc in ELEMENTWISE:
-    everywhere((_ufunc, "__call__"), cpu_from=0 if _ufunc in OPERATIONS else NEVER)(_caller(_ufunc))
+    everywhere((_ufunc, "__call__"), cpu_from=_CPU_FROM.get(_ufunc, NEVER))(_caller(_ufunc))
+
+
+def caller_of(ufunc: np.ufunc) -> Callable[..., Array]:
+    """As `compute`, but remembered."""
+    return OWN[ufunc, "__call__"].function

@@ -45,7 +45,7 @@ def test_threads_count_floats_on_and_beside_every_edge(threads, rng, dtype):
         near = [np.nextafter(edges, side) for side in (edges, -inf, inf)]
         odd = np.array([np.nan, inf, -inf, -0.0], dtype)
         values = guarded(np.concatenate([*near, odd, sample(rng, 1100, dtype)]))
-        counts = primitives.count_bins(over(values), edges.size - 1, over(guarded(edges)))
+        counts = primitives.count_bins(over(values), edges.size - 1, over(guarded(edges)), None)
         assert_array_equal(np.asarray(counts), np.histogram(values, edges)[0], strict=True)
 
 

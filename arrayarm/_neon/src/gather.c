@@ -48,6 +48,18 @@ INLINE void move(const char *source, const int64_t *offsets, int count, char *ta
     for (int i = 0; i < count; i++) memcpy(target + i * step, source + offsets[i], size);
 }
 
+/* One array of int64 indices needs no offsets to be summed. */
+INLINE bool move_by(const struct aa_picker *picker, const int64_t *indices, const char *source,
+                    int count, char *target, int64_t step, size_t size) {
+    int64_t length = picker->length, stride = picker->stride;
+    for (int i = 0; i < count; i++) {
+        int64_t at = indices[i];
+        if (!aa_locate(&at, length)) return false;
+        memcpy(target + i * step, source + at * stride, size);
+    }
+    return true;
+}
+
 /* `at` is the tile's first step in each loop. */
 static bool gather_tile(const struct aa_gather_plan *plan, const int64_t *at, int inner) {
     const struct aa_gather_loop *along = &plan->loops[inner];
@@ -57,12 +69,17 @@ static bool gather_tile(const struct aa_gather_plan *plan, const int64_t *at, in
         source += at[axis] * plan->loops[axis].source;
         target += at[axis] * plan->loops[axis].target;
     }
-    for (int i = 0; i < count; i++) offsets[i] = i * along->source;
+    bool is_plain = plan->picker_count == 1 && plan->pickers[0].dtype == AA_INT64 &&
+                    along->indices[0] == sizeof(int64_t) && !along->source;
+    for (int i = 0; i < count && !is_plain; i++) offsets[i] = i * along->source;
     for (int k = 0; k < plan->picker_count; k++) {
         const struct aa_picker *picker = &plan->pickers[k];
         const char *indices = picker->indices;
         for (int axis = 0; axis < plan->loop_count; axis++)
             indices += at[axis] * plan->loops[axis].indices[k];
+        if (is_plain)
+            return BY_SIZE(plan->size, move_by, picker, (const int64_t *)indices,
+                           plan->source + source, count, plan->target + target, along->target);
         int64_t step = along->indices[k];
         if (!add_offsets(picker, indices, step, step ? count : 1, step ? offsets : &source))
             return false;

@@ -138,3 +138,9 @@ void aa_unravel(int64_t *positions, int64_t count, int64_t length, int64_t *rema
     struct unravelling job = {positions, remainders, length};
     aa_in_shares(count, POSITION_COST, unravel_share, &job);
 }
+
+static void count_share(void *positions, struct aa_share share) {
+    for (int64_t i = share.first; i < share.end; i++) ((int64_t *)positions)[i] = i;
+}
+
+void aa_iota(int64_t count, int64_t *positions) { aa_in_shares(count, 2, count_share, positions); }

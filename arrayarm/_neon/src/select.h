@@ -27,6 +27,7 @@ bool aa_take(struct aa_line from, const int64_t *indices, int64_t count, size_t 
 bool aa_put(struct aa_line to, const int64_t *indices, int64_t count, size_t size,
             const char *source, bool repeated);
 bool aa_gather(const struct aa_gather_plan *plan);
+void aa_iota(int64_t count, int64_t *positions);
 void aa_repeat_positions(const int64_t *ends, int64_t length, int64_t count, int64_t *positions);
 void aa_unravel(int64_t *positions, int64_t count, int64_t length, int64_t *remainders);
 

@@ -140,6 +140,7 @@ struct aa_entry_points {
     void (*list_true)(const char *mask, int64_t length, int64_t count, int64_t *positions);
     /* False if an index is out of range. */
     bool (*gather)(const struct aa_gather_plan *);
+    void (*iota)(int64_t count, int64_t *positions);
     /* For each of [0, count), how many of the ascending `ends` are not above it. */
     void (*repeat_positions)(const int64_t *ends, int64_t length, int64_t count,
                              int64_t *positions);
@@ -157,6 +158,9 @@ struct aa_entry_points {
      * Only the last bin includes its upper edge, and what falls in none is left out. */
     void (*count_bins)(int dtype, const char *values, int64_t count, const char *edges,
                        int64_t bins, int64_t *counts);
+    /* The same, with a weight for each value. False for want of memory. */
+    bool (*weigh_bins)(int dtype, const char *values, const double *weights, int64_t count,
+                       const char *edges, int64_t bins, double *totals);
 
     /* False if some piece had no answer or no memory. */
     bool (*run_stack)(const struct aa_stack *);

@@ -60,16 +60,23 @@ static void V(run_formula)(const struct aa_formula *formula, struct aa_rows *row
     }
 }
 
-#define ALONG_VECTORS(operator, first, second)                                           \
-    for (; i + LANES <= count; i += LANES) V(store)(out + i, first operator second);
-#define ALONG_LINE(operator)                                                             \
-    if (by_out == 1 && by_a == 1 && by_b == 1)                                           \
-        ALONG_VECTORS(operator, V(load)(a + i), V(load)(b + i))                          \
-    else if (by_out == 1 && by_a == 1 && by_b == 0)                                      \
-        ALONG_VECTORS(operator, V(load)(a + i), single)                                  \
-    else if (by_out == 1 && by_a == 0 && by_b == 1)                                      \
-        ALONG_VECTORS(operator, single, V(load)(b + i))                                  \
-    for (; i < count; i++) out[i * by_out] = a[i * by_a] operator b[i * by_b];           \
+/* Elements i and on of a line whose stride is 1, 0 or -1. */
+AA_INLINE VEC V(along)(const T *line, int64_t i, const int stride) {
+    if (stride >= 0) return stride ? V(load)(line + i) : V(splat)(*line);
+    VEC backwards = V(load)(line - i - (LANES - 1)), forwards;
+    _Pragma("GCC unroll 16") for (int j = 0; j < LANES; j++) forwards[j] = backwards[LANES - 1 - j];
+    return forwards;
+}
+
+#define AT_STRIDES(operator, first, second)                                                   \
+    if (by_out == 1 && by_a == (first) && by_b == (second))                                   \
+        for (; i + LANES <= count; i += LANES)                                                \
+            V(store)(out + i, V(along)((first) ? a : &single, i, first) operator              \
+                              V(along)((second) ? b : &single, i, second));
+#define ALONG_LINE(operator)                                                                  \
+    AT_STRIDES(operator, 1, 1) AT_STRIDES(operator, 1, 0) AT_STRIDES(operator, 0, 1)          \
+    AT_STRIDES(operator, -1, 0) AT_STRIDES(operator, 0, -1) AT_STRIDES(operator, 1, -1)       \
+    for (; i < count; i++) out[i * by_out] = a[i * by_a] operator b[i * by_b];                \
     return true;
 
 static bool V(on_line)(int operation, int64_t count, char *const *operands, const int64_t *strides) {
@@ -89,21 +96,28 @@ static bool V(on_line)(int operation, int64_t count, char *const *operands, cons
     }
 }
 
+/* Of the first vectors, up to a multiple of four. `a` is adjacent. */
+AA_INLINE VEC V(products)(int64_t count, const T *a, const T *b, const int by_b) {
+    VEC sums[4] = {0};
+    for (int64_t i = 0; i + 4 * LANES <= count; i += 4 * LANES)
+        _Pragma("GCC unroll 4") for (int j = 0; j < 4; j++) sums[j] =
+            V(fma)(V(load)(a + i + j * LANES), V(along)(b, i + j * LANES, by_b), sums[j]);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 static T V(dot)(int64_t count, const T *a, int64_t by_a, const T *b, int64_t by_b) {
-    int64_t i = 0;
+    int64_t i = 0, whole = count - count % (4 * LANES);
+    if (by_a == -1 && by_b == 1) return V(dot)(count, b, by_b, a, by_a);
     if (by_a == 1 && by_b == 1) {
-        VEC even = V(zero)(), odd = V(zero)();
-        for (; i + 2 * LANES <= count; i += 2 * LANES) {
-            even = V(fma)(V(load)(a + i), V(load)(b + i), even);
-            odd = V(fma)(V(load)(a + i + LANES), V(load)(b + i + LANES), odd);
-        }
-        for (; i < count; i += LANES) {
+        VEC sum = V(products)(count, a, b, 1);
+        for (i = whole; i < count; i += LANES) {
             int lanes = count - i < LANES ? (int)(count - i) : LANES;
-            even = V(fma)(V(load_partial)(a + i, lanes), V(load_partial)(b + i, lanes), even);
+            sum = V(fma)(V(load_partial)(a + i, lanes), V(load_partial)(b + i, lanes), sum);
         }
-        return V(sum)(even + odd);
+        return V(sum)(sum);
     }
     double sums[4] = {0};
+    if (by_a == 1 && by_b == -1) sums[0] = V(sum)(V(products)(count, a, b, -1)), i = whole;
     for (; i + 4 <= count; i += 4)
         _Pragma("GCC unroll 4") for (int j = 0; j < 4; j++) sums[j] +=
             (double)a[(i + j) * by_a] * b[(i + j) * by_b];

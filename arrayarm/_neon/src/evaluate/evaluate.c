@@ -1,4 +1,6 @@
 /* Runs an elementwise program into an array, on the pool. */
+#include <stdlib.h>
+
 #include "api/runtime.h"
 #include "machine.h"
 #include "pool.h"
@@ -6,6 +8,7 @@
 
 enum {
     NO_INPUT = -1,
+    STRIDED_COST = 4,
     COPY_SHARE = 128, /* of `flat_up_to`: so few elements lie within the L1 cache in any order */
 };
 
@@ -100,7 +103,9 @@ static bool apply_unplanned(const struct aa_program *code, char *const *inputs, 
     struct aa_instruction last = code->steps[code->step_count - 1];
     const struct aa_loop *loop = &code->loops[0];
     if (code->loop_count != 1) return false;
-    if (loop->length >= 2 * aa_thresholds.work_per_thread / (aa_step_cost(last) + 2)) return false;
+    int cost = aa_step_cost(last) + 2;
+    for (int k = 0; k <= AA_OUTPUT; k++) cost += llabs(loop->strides[k]) > 1 ? STRIDED_COST : 0;
+    if (loop->length * cost >= 2 * aa_thresholds.work_per_thread) return false;
     char *operands[] = {[AA_LINE_OUTPUT] = output};
     int64_t strides[] = {[AA_LINE_OUTPUT] = loop->strides[AA_OUTPUT]};
     for (int k = 0; k < aa_arities[last.operation]; k++) {

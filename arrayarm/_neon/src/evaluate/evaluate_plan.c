@@ -7,6 +7,8 @@ enum {
     TRANSPOSED_ROW = 64,
     /* Rows up to this long are taken whole even so, which spares the other operands a copy. */
     WHOLE_ROW = 128,
+    /* Copying a shorter row costs less than starting every step afresh for it. */
+    LONG_ROW_BYTES = 8 * LONG_ROW,
 };
 
 /* An outer axis along which some input is contiguous, while it is scattered along the last. */
@@ -31,6 +33,13 @@ static struct axes transposing_tile(struct aa_plan *plan, struct aa_axis *across
     return (struct axes){3, {other, across, inner}};
 }
 
+static bool has_long_rows(const struct aa_program *program, const struct aa_axis *inner) {
+    int widest = 1;
+    for (int k = 0; k < program->input_count; k++)
+        widest = (int)most(widest, aa_sizes[program->input_dtypes[k]]);
+    return inner->length * widest >= LONG_ROW_BYTES;
+}
+
 static struct axes choose_tile(struct aa_plan *plan, const struct aa_program *program) {
     /* The values of a tile take up to three quarters of the L1 cache. */
     int64_t limit = aa_tile_limit(plan, aa_cache_sizes().l1 / 4 * 3);
@@ -39,7 +48,7 @@ static struct axes choose_tile(struct aa_plan *plan, const struct aa_program *pr
     if (across && (inner->length > WHOLE_ROW || across != inner - 1))
         return transposing_tile(plan, across, limit);
     struct axes tile = {0};
-    int count = inner->length >= LONG_ROW ? 1 : least(plan->axis_count - 1, AA_TILE_AXES);
+    int count = has_long_rows(program, inner) ? 1 : least(plan->axis_count - 1, AA_TILE_AXES);
     for (int i = count - 1; i >= 0; i--) append(&tile, inner - i);
     aa_cover(tile, limit);
     return tile;

@@ -19,72 +19,6 @@ static void copy_line(const struct kernels *kernels, int size, int64_t count, ch
     }
 }
 
-/* A negative number fills the high bits. */
-static int64_t read_integer(const char *element, int size, bool is_signed) {
-    switch (size) {
-    case 1: return is_signed ? *(const int8_t *)element : *(const uint8_t *)element;
-    case 2: return is_signed ? *(const int16_t *)element : *(const uint16_t *)element;
-    case 4: return is_signed ? *(const int32_t *)element : (int64_t) * (const uint32_t *)element;
-    default: return *(const int64_t *)element;
-    }
-}
-
-static void write_integer(char *element, int size, uint64_t value) {
-    switch (size) {
-    case 1: *(uint8_t *)element = value; break;
-    case 2: *(uint16_t *)element = value; break;
-    case 4: *(uint32_t *)element = value; break;
-    default: *(uint64_t *)element = value;
-    }
-}
-
-static bool compare(int operation, bool less, bool equal, bool greater, char *output) {
-    switch (operation) {
-    case AA_OP_EQUAL: *output = (char)equal; return true;
-    case AA_OP_NOT_EQUAL: *output = (char)!equal; return true;
-    case AA_OP_LESS: *output = (char)less; return true;
-    case AA_OP_LESS_EQUAL: *output = (char)(less || equal); return true;
-    case AA_OP_GREATER: *output = (char)greater; return true;
-    case AA_OP_GREATER_EQUAL: *output = (char)(greater || equal); return true;
-    default: return false;
-    }
-}
-
-/* Filling a whole group would take several times as long as these do. */
-static bool on_two_integers(struct aa_instruction step, char *const *operands) {
-    int size = size_of(step.operand_dtype);
-    bool is_signed = aa_kinds[step.operand_dtype] == 'i';
-    uint64_t a = read_integer(operands[0], size, is_signed), result;
-    uint64_t b = read_integer(operands[1], size, is_signed), bits = (uint64_t)size * 8;
-    bool less = is_signed ? (int64_t)a < (int64_t)b : a < b;
-    switch (step.operation) {
-    case AA_OP_ADD: result = a + b; break;
-    case AA_OP_SUBTRACT: result = a - b; break;
-    case AA_OP_MULTIPLY: result = a * b; break;
-    case AA_OP_BITWISE_AND: result = a & b; break;
-    case AA_OP_BITWISE_OR: result = a | b; break;
-    case AA_OP_BITWISE_XOR: result = a ^ b; break;
-    case AA_OP_BITWISE_LEFT_SHIFT: result = b < bits ? a << b : 0; break;
-    case AA_OP_BITWISE_RIGHT_SHIFT:
-        if (is_signed) result = (int64_t)a >> (b < bits ? b : bits - 1);
-        else result = b < bits ? a >> b : 0;
-        break;
-    default: return compare(step.operation, less, a == b, !less && a != b, operands[AA_LINE_OUTPUT]);
-    }
-    write_integer(operands[AA_LINE_OUTPUT], size, result);
-    return true;
-}
-
-static bool on_two_numbers(struct aa_instruction step, char *const *operands) {
-    char kind = aa_kinds[step.operand_dtype];
-    if (kind == 'i' || kind == 'u') return on_two_integers(step, operands);
-    if (kind != 'f' || step.dtype != AA_BOOL) return false;
-    bool is_single = step.operand_dtype == AA_FLOAT32;
-    double a = is_single ? *(const float *)operands[0] : *(const double *)operands[0];
-    double b = is_single ? *(const float *)operands[1] : *(const double *)operands[1];
-    return compare(step.operation, a < b, a == b, a > b, operands[AA_LINE_OUTPUT]);
-}
-
 /* Each input's elements are adjacent, or all the same one. */
 static void apply_in_groups(const struct kernels *kernels, struct aa_instruction step, int64_t count,
                             char *const *operands, const int64_t *strides) {
@@ -127,7 +61,6 @@ bool aa_apply(struct aa_instruction step, int64_t count, char *const *operands,
         copy_line(kernels, size_of(step.dtype), count, operands, strides);
         return true;
     }
-    if (count == 1 && aa_arities[step.operation] == 2 && on_two_numbers(step, operands)) return true;
     if (kernels->operate_on_line(step, count, operands, strides)) return true;
     if (strides[AA_LINE_OUTPUT] != 1) return false;
     for (int k = 0; k < aa_arities[step.operation]; k++)

@@ -155,6 +155,10 @@ const char *aa_machine_run(struct machine *machine, const struct tile *tile, cha
         run_formula(machine, values, count);
         return result;
     }
+    if (rest && !destination && !plan->reads_in_place) { /* then all have room for whole groups */
+        run_steps(machine, values, count);
+        return result;
+    }
     if (whole) run_steps(machine, values, whole);
     if (!rest) return result;
 

@@ -45,6 +45,7 @@ struct aa_plan {
     int max_workers;
     bool direct_output;  /* the output's tiles can be written where they lie */
     bool streams_output; /* and are better written around the caches */
+    bool reads_in_place; /* some step's access is AA_DIRECT */
     bool has_formula;    /* which then runs in place of the steps */
     int64_t tiles, tiles_per_item;
     struct aa_formula formula;

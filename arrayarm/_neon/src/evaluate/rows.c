@@ -94,9 +94,11 @@ bool aa_evaluate_rows(const struct aa_program *program, char *const *inputs, cha
     job.row_count = 1;
     for (int i = 0; i < program->loop_count - 1; i++) job.row_count *= program->loops[i].length;
     for (int i = 0; i < program->step_count; i++)
-        if (program->steps[i].operation != AA_OP_CONSTANT) cost += aa_step_cost(program->steps[i]);
+        if (program->steps[i].operation > AA_OP_CONSTANT) cost += aa_step_cost(program->steps[i]);
+    /* An order in registers takes half as long as a step over a tile. */
+    cost = (program->input_count + 1 + (cost + 1) / 2) * size_of(job.formula.dtype);
     int64_t size = job.row_count * length;
-    struct aa_sharing sharing = aa_share_out((double)size, (double)cost);
+    struct aa_sharing sharing = aa_share_out((double)size, (double)cost / sizeof(double));
     job.streaming = aa_is_worth_streaming(size * size_of(job.formula.dtype), in_place);
     job.cuts = 1;
     job.cut_length = length;

@@ -9,11 +9,12 @@ enum {
     /* Threads claim items, of which a job has about this many. */
     ITEMS = 64,
     MAX_ITEM = 1 << 19,
+    SCATTERED_COST = 8,
 };
 
 struct aa_thresholds aa_thresholds = {
     .work_per_thread = 1 << 16,
-    .min_item = 1 << 15,
+    .min_item = 1 << 14,
     .stream_bytes = 1 << 25,
     .flat_up_to = 1 << 17,
     .reduce_tile_bytes = 24576,
@@ -130,8 +131,11 @@ static enum aa_access access_of(const struct aa_plan *plan, const struct aa_step
 void aa_place_steps(struct aa_plan *plan, const struct aa_program *program, struct axes run,
                     int64_t elements, bool whole_inputs) {
     struct aa_step *steps = plan->steps, *last = &steps[plan->step_count - 1];
-    for (struct aa_step *step = steps; step <= last; step++)
+    plan->reads_in_place = false;
+    for (struct aa_step *step = steps; step <= last; step++) {
         step->access = access_of(plan, step, run, whole_inputs);
+        plan->reads_in_place |= step->access == AA_DIRECT;
+    }
     if (last->access == AA_UNIFORM) last->access = AA_BUFFERED;
     unsigned repeated = 0;
     for (struct aa_step *step = steps; step < last; step++)
@@ -151,6 +155,17 @@ void aa_place_steps(struct aa_plan *plan, const struct aa_program *program, stru
     }
 }
 
+/* Whether each of its elements in a tile has a cache line to itself. */
+static bool is_scattered(struct axes tile, int operand) {
+    bool moves = false;
+    for (int i = 0; i < tile.count; i++) {
+        int64_t stride = magnitude(tile.at[i]->strides[operand]);
+        if (stride && stride < CACHE_LINE) return false;
+        moves |= stride != 0;
+    }
+    return moves;
+}
+
 void aa_finish_plan(struct aa_plan *plan, struct axes tile, int64_t together) {
     for (int i = 0, padding = AA_TILE_AXES - tile.count; i < AA_TILE_AXES; i++)
         plan->tile[i] = i < padding ? 0 : (int)(tile.at[i - padding] - plan->axes);
@@ -162,6 +177,8 @@ void aa_finish_plan(struct aa_plan *plan, struct axes tile, int64_t together) {
     }
     for (int i = 0; i < plan->step_count; i++)
         if (plan->steps[i].access != AA_UNIFORM) cost += aa_step_cost(plan->steps[i].code);
+    for (int operand = 0; operand <= AA_OUTPUT; operand++)
+        if (is_scattered(tile, operand)) cost += SCATTERED_COST;
 
     struct aa_sharing sharing = aa_share_out(size, cost);
     plan->max_workers = sharing.workers;

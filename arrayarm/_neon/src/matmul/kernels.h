@@ -120,6 +120,7 @@ static inline void aa_stage(const struct aa_source *source, void *to, int64_t si
 static inline bool dots_run_down(const struct aa_product *p, int64_t element_bytes) {
     const int64_t a_bytes = aa_converts(p->a_source) ? aa_sizes[p->a_source->dtype] : element_bytes;
     const int64_t b_bytes = aa_converts(p->b_source) ? aa_sizes[p->b_source->dtype] : element_bytes;
-    return p->m > 1 && p->a_row == a_bytes && p->a_col != a_bytes &&
+    /* Sliding windows are adjacent both ways, and the longer way is the quicker. */
+    return p->m > 1 && p->a_row == a_bytes && (p->a_col != a_bytes || p->m > p->k) &&
            (p->b_col == 0 || (p->b_col == b_bytes && p->parts == 1));
 }

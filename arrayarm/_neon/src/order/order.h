@@ -10,6 +10,8 @@ void aa_search(int dtype, struct aa_line sorted, const char *needles, int64_t co
                int64_t *places);
 void aa_count_bins(int dtype, const char *values, int64_t count, const char *edges, int64_t bins,
                    int64_t *counts);
+bool aa_weigh_bins(int dtype, const char *values, const double *weights, int64_t count,
+                   const char *edges, int64_t bins, double *totals);
 
 /* Of an element in one of NumPy's vector sorts. */
 enum { AA_SORT_COST = 12 };
