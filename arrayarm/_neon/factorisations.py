@@ -87,6 +87,23 @@ def _share(
     return [as_dtype(result, x.dtype) for result in results]
 
 
+def _alone(
+    kernels: Kernels, routine: tuple[str, int], operands: list[View], lengths: Shape, shape: Shape
+) -> View | None:
+    """For one float64 matrix, on which NumPy's own Python would take longer than LAPACK does."""
+    result = View.empty(kernels, shape, float64)
+    operands.append(result)
+    can_refuse = routine is not _DET
+    has_run = run_in_pieces(
+        kernels, _MODULE, routine[0], operands, lengths, 1, 0, 1, can_refuse, False
+    )
+    return result if has_run else None
+
+
+def _is_one_small(x: View) -> bool:
+    return x.ndim == 2 and x.dtype is float64 and 0 < x.size < SHARED_FROM
+
+
 def _large_cholesky(kernels: Kernels, x: View) -> View | None:
     """LAPACK's matrices are column-major, so the upper factor of the transpose is copied in and
     out row by row. It is the transpose of the lower factor."""
@@ -103,6 +120,8 @@ def _large_cholesky(kernels: Kernels, x: View) -> View | None:
 
 def cholesky(kernels: Kernels, x: View) -> View | None:
     order = x.shape[-1]
+    if x.size < SHARED_FROM:
+        return _alone(kernels, _CHOLESKY, [x], (order,), x.shape) if _is_one_small(x) else None
     if order >= TRANSPOSED_FROM and x.strides[-1] == 1:
         return _large_cholesky(kernels, x)
     results = _share(kernels, _CHOLESKY, [x], (order,), (order, order))
@@ -110,11 +129,16 @@ def cholesky(kernels: Kernels, x: View) -> View | None:
 
 
 def solve(kernels: Kernels, a: View, b: View) -> View | None:
+    if a.size < SHARED_FROM:
+        is_alone = _is_one_small(a) and b.size
+        return _alone(kernels, _SOLVE, [a, b], b.shape, b.shape) if is_alone else None
     results = _share(kernels, _SOLVE, [a, b], b.shape[-2:], b.shape[-2:])
     return results[0] if results else None
 
 
 def det(kernels: Kernels, x: View) -> View | None:
+    if x.size < SHARED_FROM:
+        return _alone(kernels, _DET, [x], x.shape[1:], ()) if _is_one_small(x) else None
     results = _share(kernels, _DET, [x], x.shape[-1:], ())
     return results[0] if results else None
 

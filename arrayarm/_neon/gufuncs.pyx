@@ -16,7 +16,19 @@ from importlib import import_module
 np.import_array()
 
 
+cdef dict known_loops = {}  # by the gufunc and its first operand's dtype, which settles the others
+
+
 cdef bint find_loop(aa_stack *stack, str module, str gufunc, list operands) except -1:
+    key = gufunc, (<View?>operands[0]).array.code
+    if (known := known_loops.get(key)) is not None:
+        stack.loop, stack.data = <void *><size_t>known[0], <void *><size_t>known[1]
+    elif look_up_loop(stack, module, gufunc, operands):
+        known_loops[key] = <size_t>stack.loop, <size_t>stack.data
+    return stack.loop != NULL
+
+
+cdef bint look_up_loop(aa_stack *stack, str module, str gufunc, list operands) except -1:
     """These ufuncs are private to NumPy, so one is used only if it is just as it was known."""
     cdef View view
     cdef int i
@@ -39,12 +51,13 @@ cdef bint find_loop(aa_stack *stack, str module, str gufunc, list operands) exce
 
 def run_in_pieces(
     Kernels kernels not None, str module, str gufunc, list operands, tuple lengths,
-    Py_ssize_t piece, double cost, int max_workers, bint can_refuse=False,
+    Py_ssize_t piece, double cost, int max_workers, bint can_refuse=False, bint is_stack=True,
 ):
     """False if NumPy has no such loop, or a piece fails. Its public function can then say why.
 
     `gufunc` is a name and a signature, and `lengths` go with the letters of that, in order of
-    appearance. Each operand has two axes before its own, and pieces are cut along the second.
+    appearance. In a stack each operand has two axes before its own, and pieces are cut along the
+    second.
     """
     cdef aa_stack stack
     cdef Descriptor x
@@ -61,9 +74,11 @@ def run_in_pieces(
     for k in range(len(operands)):
         x = (<View?>operands[k]).array
         size = aa_sizes[x.code]
-        stack.groups, stack.lengths[0], stack.operands[k] = x.lengths[0], x.lengths[1], address(x)
-        stack.group_steps[k], stack.steps[k] = x.strides[0] * size, x.strides[1] * size
-        for axis in range(2, x.rank):
+        stack.groups, stack.lengths[0], stack.operands[k] = 1, 1, address(x)
+        if is_stack:
+            stack.groups, stack.lengths[0] = x.lengths[0], x.lengths[1]
+            stack.group_steps[k], stack.steps[k] = x.strides[0] * size, x.strides[1] * size
+        for axis in range(2 * is_stack, x.rank):
             stack.steps[step] = x.strides[axis] * size
             step += 1
     kernels.load()

@@ -129,6 +129,8 @@ class NumPyPrimitives(Ordering):
             scale = _scale(norm, x.shape[axis], "forward")
             if shared := transforms.transform(self, "rfft", x, axis, x.shape[axis], scale):
                 return shared
+        elif norm == "backward" and (spectrum := transforms.short_rfft(self, x)):
+            return spectrum
         return self.adopt(np.fft.rfft(x.host, None, axis, norm))
 
     @by_numpy
@@ -141,19 +143,19 @@ class NumPyPrimitives(Ordering):
 
     @by_numpy
     def cholesky(self, x: View) -> View:
-        if x.size >= factorisations.SHARED_FROM and (factor := factorisations.cholesky(self, x)):
+        if factor := factorisations.cholesky(self, x):
             return factor
         return self.adopt(np.linalg.cholesky(x.host))
 
     @by_numpy
     def solve(self, a: View, b: View) -> View:
-        if a.size >= factorisations.SHARED_FROM and (shared := factorisations.solve(self, a, b)):
+        if shared := factorisations.solve(self, a, b):
             return shared
         return self.adopt(np.linalg.solve(a.host, b.host))
 
     @by_numpy
     def det(self, x: View) -> View:
-        if x.size >= factorisations.SHARED_FROM and (shared := factorisations.det(self, x)):
+        if shared := factorisations.det(self, x):
             return shared
         return self.adopt(np.linalg.det(x.host))
 

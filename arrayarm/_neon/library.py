@@ -4,7 +4,7 @@ import functools
 import os
 from typing import Any, NamedTuple
 
-from . import _declarations, memory, pool  # type: ignore[attr-defined]
+from . import _declarations, memory, openblas, pool  # type: ignore[attr-defined]
 
 FILE_NAME = "libarrayarm.so"
 _INSTRUCTION_SETS = ("neon", "avx512", "avx2", "portable")
@@ -29,6 +29,8 @@ def load() -> Library:
     lib.aa_pool_set_cores(plan.cores, len(plan.cores))
     lib.aa_pool_set_width(plan.threads)
     lib.aa_block_set_cache_limit(memory.cache_limit(memory.usable_bytes()))
+    if plan.threads > 1:
+        openblas.shorten_idle_spinning()
     return Library(ffi, lib, ffi.string(lib.aa_isa_name()).decode())
 
 

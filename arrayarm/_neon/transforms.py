@@ -34,6 +34,26 @@ _GUFUNCS = {
     "ifft": "ifft (m),()->(n)",
     "irfft": "irfft (m),()->(n)",
 }
+_RFFTS = ("rfft_n_even (n),()->(m)", "rfft_n_odd (n),()->(m)")
+_MODULE = "numpy.fft._pocketfft_umath"
+
+
+@functools.cache
+def _one(kernels: Kernels) -> View:
+    one = View.empty(kernels, (), dtypes.float64)
+    one.host[...] = 1
+    return one
+
+
+def short_rfft(kernels: Kernels, x: View) -> View | None:
+    """Of one float64 vector, on which NumPy's own Python would take longer than pocketfft does."""
+    if x.ndim != 1 or x.dtype is not dtypes.float64:
+        return None
+    lengths = x.size, x.size // 2 + 1
+    result = View.empty(kernels, lengths[1:], dtypes.complex128)
+    gufunc, operands = _RFFTS[x.size % 2], [x, _one(kernels), result]
+    has_run = run_in_pieces(kernels, _MODULE, gufunc, operands, lengths, 1, 0, 1, False, False)
+    return result if has_run else None
 
 
 def transform(
@@ -79,11 +99,10 @@ def _lines(kernels: Kernels, kind: Kind, source: View, target: View, scale: floa
         piece += -piece % _LANES
     factor = View.empty(kernels, (1,), dtypes.real_of(source.dtype))
     factor.host[0] = scale
-    gufunc = _GUFUNCS.get(kind) or f"rfft_n_{'odd' if length % 2 else 'even'} (n),()->(m)"
+    gufunc = _GUFUNCS.get(kind) or _RFFTS[length % 2]
     operands = [source, factor.broadcast((groups, count)), target]
     cost = lines * length * length.bit_length() * _BUTTERFLY_COST
-    module = "numpy.fft._pocketfft_umath"
-    return run_in_pieces(kernels, module, gufunc, operands, (given, terms), piece, cost, lines)
+    return run_in_pieces(kernels, _MODULE, gufunc, operands, (given, terms), piece, cost, lines)
 
 
 @functools.lru_cache

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._api import arguments, creation, elementwise, manipulation, searching, sorting, utility
-from .._api.searching import where
 from .._api.devices import CPU
+from .._api.searching import where
 from .._core import dtypes
 from .._core.array import Array
 from .operands import (

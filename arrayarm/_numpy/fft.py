@@ -48,7 +48,9 @@ for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
 for _name in ("fft", "ifft", "rfft", "irfft"):
     _transform = getattr(fourier, f"{_name}n")
     everywhere(getattr(np.fft, f"{_name}n"), cpu_from=POOLED_FROM)(_along_several(_transform, None))
-    everywhere(getattr(np.fft, f"{_name}2"), cpu_from=POOLED_FROM)(_along_several(_transform, (-2, -1)))
+    everywhere(getattr(np.fft, f"{_name}2"), cpu_from=POOLED_FROM)(
+        _along_several(_transform, (-2, -1))
+    )
 off_cpu(np.fft.fftfreq, creates=True)(_frequencies(fourier.fftfreq))
 off_cpu(np.fft.rfftfreq, creates=True)(_frequencies(fourier.rfftfreq))
 everywhere(np.fft.fftshift)(_shift(fourier.fftshift))

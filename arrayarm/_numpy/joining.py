@@ -86,7 +86,9 @@ def _stacker(widen: Callable[[Array], Array], axis: int) -> Callable[..., Array]
 vstack = everywhere(np.vstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_2d, 0))
 everywhere(np.hstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_1d, 1))
 everywhere(np.dstack, cpu_from=POOLED_FROM)(_stacker(shapes.atleast_3d, 2))
-everywhere(np.column_stack, cpu_from=POOLED_FROM)(_stacker(lambda x: x if x.ndim > 1 else x.reshape(x.size, 1), 1))
+everywhere(np.column_stack, cpu_from=POOLED_FROM)(
+    _stacker(lambda x: x if x.ndim > 1 else x.reshape(x.size, 1), 1)
+)
 
 
 @everywhere(np.append)

@@ -119,7 +119,7 @@ def test_an_operand_beside_a_vector_is_never_stored(product, small_thresholds):
 def test_short_dot_products(dtype):
     (a, b), (ours_a, ours_b) = operands(140, 140, dtype=dtype)
     for length in range(70):
-        for step in (1, -2):
+        for step in (1, -1, -2):
             found = ours_a[:length] @ ours_b[::step][:length]
             assert (found.dtype, float(found)) == (dtype, a[:length] @ b[::step][:length])
 

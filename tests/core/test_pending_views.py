@@ -165,3 +165,25 @@ def test_random_programs_in_which_everything_waits(recomputes_from, monkeypatch)
 def test_random_programs_on_a_device(opencl, shape):
     for x, host in Mirror(opencl, shape, 1).run(30):
         np.testing.assert_array_equal(to_numpy(x), host, strict=True)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [lambda a: a, lambda a: a[1:-1, ::2], lambda a: a.T],
+    ids=["whole", "part", "transposed"],
+)
+def test_a_value_outlives_its_assignment_to_its_own_operand(device, view):
+    host = np.arange(1100 * 512, dtype="int32").reshape(1100, 512)
+    x = xp.asarray(host, device=device, copy=True)
+    found = []
+    for a in (host, x):
+        value = view(a) * 3 + 1
+        view(a)[...] = value
+        a[0] = a[-1] + a[0]
+        mirrored = view(a) - view(a)[::-1]
+        view(a)[...] = mirrored
+        kept = view(a) + 1
+        view(a)[...] = kept * 2
+        found.append((value, mirrored, kept, a))
+    for wanted, ours in zip(*found, strict=True):
+        np.testing.assert_array_equal(to_numpy(ours), wanted)

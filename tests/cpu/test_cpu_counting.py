@@ -56,7 +56,10 @@ def test_threads_make_a_histogram(threads, rng, dtype):
     even = [{}, {"bins": 1}, {"bins": 70, "range": (3, 10)}, {"bins": 9, "range": (0.1, 99.1)}]
     for options in (*even, {"bins": [1, 2, 50, 51]}, {"bins": 7, "density": True}):
         assert "count_bins" in kernels_of(np.histogram, host, **options)
-    for options in ({"bins": "sqrt"}, {"weights": host}, {"bins": [0, np.nan]}):
+    quarters = rng.integers(-9, 9, host.shape) / 4  # whose sums are exact in any order
+    for weights in (quarters, quarters.astype("float32")):
+        assert "count_bins" in kernels_of(np.histogram, host, 7, weights=weights)
+    for options in ({"bins": "sqrt"}, {"weights": host > 3}, {"bins": [0, np.nan]}):
         assert "count_bins" not in kernels_of(np.histogram, host, **options)
 
 
@@ -68,7 +71,8 @@ def test_a_histogram_tells_large_integers_apart():
 def test_threads_count_integers(threads, rng):
     for host in (sample(rng, SIZE, "uint8"), rng.integers(3 * SIZE, size=SIZE)):
         assert "count_bins" in kernels_of(np.bincount, guarded(host), minlength=300)
-    kernels_of(np.bincount, host, rng.random(SIZE))
+    for values in (host, host % 5):
+        assert "count_bins" in kernels_of(np.bincount, values, rng.integers(9, size=SIZE) / 4)
     host[-1] = -1
     with pytest.raises(ValueError, match="negative"):
         np.bincount(over(host))

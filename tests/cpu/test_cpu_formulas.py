@@ -105,7 +105,9 @@ def test_more_live_values_than_slots():
 def test_lines_at_any_stride(dtype):
     host = np.random.default_rng(5).integers(1, 99, (3, 111)).astype(dtype)
     updates = (operator.iadd, operator.isub, operator.imul)
-    for update, (by_target, by_source) in itertools.product(updates, [(1, 3), (-1, 1), (2, -2)]):
+    for update, (by_target, by_source) in itertools.product(
+        updates, [(1, 3), (1, -1), (-1, 1), (2, -2)]
+    ):
         x, wanted = over(host.copy()), host.copy()
         for a in (x, wanted):
             update(a[0, ::by_target][:37], a[1, ::by_source][:37])
@@ -132,3 +134,16 @@ def test_single_floats_compare(dtype):
     for function in COMPARISONS:
         found = [[bool(function(a, b)) for b in elements] for a in elements]
         assert found == function(host[:, None], host).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "uint32", "int64"])
+def test_a_single_integer_beside_pythons(dtype):
+    host = np.array([100, 3], dtype)
+    for number, function in itertools.product((0, 7, 127), (*ARITHMETIC[:3], operator.xor, max)):
+        for order in (1, -1):
+            with np.errstate(over="ignore"):
+                wanted = function(*(host[0], number)[::order])
+            assert function(*(over(host)[0], number)[::order]) == wanted
+    for number in [-1] * (dtype[0] == "u") + [300] * (dtype[-1] == "8"):
+        with pytest.raises(OverflowError):
+            over(host)[1] + number

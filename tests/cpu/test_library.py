@@ -1,7 +1,10 @@
 """Loading the C library, and the memory that results live in."""
 
 import gc
+import os
 import platform
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -118,3 +121,16 @@ def test_tracemalloc_sees_large_results():
         assert tracemalloc.get_traced_memory()[0] >= x.nbytes
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(("setting", "wanted"), [({}, 20), ({"OPENBLAS_THREAD_TIMEOUT": "25"}, 25)])
+def test_openblas_spins_briefly_unless_the_user_has_chosen(setting, wanted):
+    script = (
+        "import ctypes, os, numpy as np, arrayarm as xp; before = dict(os.environ);"
+        "a = np.ones((400, 400)); a @ a; xp.ones(3, device='cpu');"
+        "assert (a @ a == 400).all() and os.environ == before;"
+        "print(ctypes.CDLL(np._core._multiarray_umath.__file__).openblas_thread_timeout())"
+    )
+    environment = {**os.environ, "ARRAYARM_NUM_THREADS": "2", **setting}
+    assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) == wanted

@@ -31,12 +31,15 @@ static void V(run_formula)(const struct aa_formula *formula, struct aa_rows *row
     const VEC *slot;
     const T *row;
     T element, *out;
+    int64_t span = 0, at[AA_HELD_VECTORS] = {0};
     for (int64_t count = rows->count; count; count--) {
-        for (int64_t start = 0, span; start < rows->length; start += span) {
+        for (int64_t start = 0; start < rows->length; start += span) {
             /* The vectors of a short span overlap each other, but none that has been written. */
-            int64_t left = rows->length - start, at[AA_HELD_VECTORS];
-            span = left <= SPAN ? left : left < SPAN + LANES ? SPAN - LANES : SPAN;
-            EACH_HELD at[j] = (j + 1) * LANES < span ? j * LANES : span - LANES;
+            int64_t left = rows->length - start;
+            if (__builtin_expect(span != SPAN || left < SPAN + LANES, false)) {
+                span = left <= SPAN ? left : left < SPAN + LANES ? SPAN - LANES : SPAN;
+                EACH_HELD at[j] = (j + 1) * LANES < span ? j * LANES : span - LANES;
+            }
             const struct aa_order *order = formula->orders;
             goto *labels[order->code];
 

@@ -149,7 +149,7 @@ int aa_evaluate(const struct aa_program *code, char *const *inputs, char *output
     bool is_done = last.operation == AA_OP_INPUT
                        ? copy_unplanned(code, last.args[0], size_of(last.dtype),
                                         inputs[last.args[0]], output)
-                       : aa_evaluate_rows(code, inputs, output, in_place) ||
-                             apply_unplanned(code, inputs, output);
+                       : apply_unplanned(code, inputs, output) ||
+                             aa_evaluate_rows(code, inputs, output, in_place);
     return is_done ? 0 : run(code, inputs, output, in_place);
 }

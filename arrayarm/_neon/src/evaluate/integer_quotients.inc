@@ -15,7 +15,7 @@
 #define BATCH OWN(batch)
 #define SIGNED_BATCH OWN(signed_batch)
 #undef ALL_IF
-#if WIDTH == 16 || WIDTH == 32
+#if WIDTH == 16 || WIDTH == 32 || (WIDTH == 64 && defined(VECTOR_MULTIPLIES_HALVES))
 typedef LANES_OF(U) BATCH;
 typedef LANES_OF(S) SIGNED_BATCH;
 #define ALL_IF(condition) (BATCH)(condition)
@@ -51,7 +51,12 @@ AA_INLINE struct OWN(reciprocal) OWN(invert)(U divisor) {
 }
 
 AA_INLINE BATCH OWN(scale)(BATCH x, struct OWN(reciprocal) by) {
-#if WIDTH == 64
+#if WIDTH == 64 && defined(VECTOR_MULTIPLIES_HALVES)
+#define HALVES(a, b) (BATCH)vbytes_multiply_low_halves((vbytes)(a), (vbytes)((BATCH){0} + (b)))
+    BATCH carried = HALVES(x >> 32, by.factor) + (HALVES(x, by.factor) >> 32);
+    BATCH middle = HALVES(x, by.factor >> 32) + (carried & UINT32_MAX);
+    BATCH high = HALVES(x >> 32, by.factor >> 32) + (carried >> 32) + (middle >> 32);
+#elif WIDTH == 64
     BATCH high = (unsigned __int128)x * by.factor >> WIDTH;
 #elif WIDTH == 32
     BATCH high = vu32_multiply_high(x, by.factor);

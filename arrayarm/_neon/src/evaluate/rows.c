@@ -44,6 +44,23 @@ static int64_t seek(struct aa_rows *rows, const struct job *job, int64_t row, in
     return even;
 }
 
+/* One operation along one row gains nothing from orders, and is quicker in a loop of its own. */
+static bool run_as_line(const struct job *job, const struct aa_rows *rows) {
+    const struct aa_program *program = job->program;
+    int operations = program->step_count - program->input_count - program->constant_count;
+    if (operations != 1 || rows->count != 1 || rows->streaming) return false;
+    struct aa_instruction last = program->steps[program->step_count - 1];
+    char *operands[] = {[AA_LINE_OUTPUT] = rows->output};
+    int64_t strides[] = {[AA_LINE_OUTPUT] = 1};
+    for (int k = 0; k < aa_arities[last.operation]; k++) {
+        struct aa_instruction leaf = program->steps[last.args[k]];
+        bool is_input = leaf.operation == AA_OP_INPUT;
+        operands[k] = (char *)rows->operands[leaf.args[0] + (is_input ? 0 : AA_MAX_INPUTS)];
+        strides[k] = is_input ? program->loops[program->loop_count - 1].strides[leaf.args[0]] : 0;
+    }
+    return job->kernels->operate_on_line(last, rows->length, operands, strides);
+}
+
 static void run_item(void *context, int64_t item, int worker) {
     (void)worker;
     const struct job *job = context;
@@ -61,7 +78,7 @@ static void run_item(void *context, int64_t item, int worker) {
     rows.streaming = job->streaming;
     for (; row < end; row += rows.count) {
         rows.count = least(seek(&rows, job, row, column), end - row);
-        job->kernels->run_formula(&job->formula, &rows);
+        if (!run_as_line(job, &rows)) job->kernels->run_formula(&job->formula, &rows);
     }
     if (job->streaming) job->kernels->fence();
 }

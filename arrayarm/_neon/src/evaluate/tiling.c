@@ -2,6 +2,7 @@
 
 #include "api/runtime.h"
 #include "isa.h"
+#include "pool.h"
 
 enum {
     MIN_TILE = 256,
@@ -10,6 +11,7 @@ enum {
     ITEMS = 64,
     MAX_ITEM = 1 << 19,
     SCATTERED_COST = 8,
+    MIN_STREAM_BYTES = 1 << 23,
 };
 
 struct aa_thresholds aa_thresholds = {
@@ -169,7 +171,7 @@ static bool is_scattered(struct axes tile, int operand) {
 void aa_finish_plan(struct aa_plan *plan, struct axes tile, int64_t together) {
     for (int i = 0, padding = AA_TILE_AXES - tile.count; i < AA_TILE_AXES; i++)
         plan->tile[i] = i < padding ? 0 : (int)(tile.at[i - padding] - plan->axes);
-    double size = 1, cost = 0;
+    double size = 1, cost = 1; /* for storing or reducing the value */
     plan->tiles = 1;
     for (int i = 1; i < plan->axis_count; i++) {
         plan->tiles *= tiles_along(&plan->axes[i]);
@@ -196,7 +198,9 @@ struct aa_sharing aa_share_out(double size, double cost) {
 }
 
 bool aa_is_worth_streaming(int64_t bytes, bool in_place) {
+    /* From here it would not stay in the cache beside an input of its own size. */
+    int64_t too_large = most((int64_t)aa_cache_sizes().l3 / 2, MIN_STREAM_BYTES);
     /* Only x86 processors must be told to. */
     bool can_stream = aa_selected_isa == AA_AVX2 || aa_selected_isa == AA_AVX512;
-    return can_stream && !in_place && bytes >= aa_thresholds.stream_bytes;
+    return can_stream && !in_place && bytes >= least(aa_thresholds.stream_bytes, too_large);
 }

@@ -6,9 +6,9 @@
 
 /* Along the rows: scalars in a run. */
 #define DOT_RUN (256 * LANES < 2048 ? 256 * LANES : 2048)
-/* Real rows of these sizes are read singly, as one stream: side by side each would be too short. */
-#define SINGLY_FROM_BYTES 1024
-#define SINGLY_TO_BYTES 16384
+/* Longer real rows that are read side by side come from the quarters of a band, so that each leads
+ * on to its neighbour in one stream for the hardware prefetcher. */
+#define APART_FROM_BYTES 1024
 /* Rows that share one staged copy of a run of the vector. */
 #define DOT_GROUP 64
 /* Down the columns: columns in a run. */
@@ -116,6 +116,22 @@ static void add_staged_complex_runs(wide *totals, struct aa_dots d, scalar *scra
     }
 }
 
+/* Does the first rows, up to a multiple of DOT_ROWS, and returns how many that is. */
+static int64_t dots_apart(scalar *y, const struct aa_dots *d) {
+    const int64_t apart = d->rows / DOT_ROWS;
+    for (int64_t row = 0; row < apart; row++) {
+        wide totals[DOT_ROWS] = {0};
+        for (int64_t p = 0; p < d->length; p += DOT_RUN) {
+            struct aa_dots piece = piece_of(d, row, DOT_ROWS, p, DOT_RUN);
+            piece.a_row *= apart;
+            piece.x_row *= apart;
+            d->a_source->add_runs(totals, &piece);
+        }
+        for (int i = 0; i < DOT_ROWS; i++) y[row + i * apart] = totals[i];
+    }
+    return apart * DOT_ROWS;
+}
+
 static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
     const bool is_complex = IS_FLOAT && d->parts == 2;
     const bool direct = is_complex ? d->a_col == 2 * SCALAR_BYTES && d->x_col == 2 * SCALAR_BYTES
@@ -123,11 +139,9 @@ static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
     /* Complex rows have half as many chains, of elements twice the size. */
     const int64_t run = is_complex ? DOT_RUN / 4 : DOT_RUN;
     /* Long contiguous rows are read to their ends, for the hardware prefetcher's sake. */
-    const int64_t bytes = d->length * d->a_col;
-    const int group = !direct || bytes <= SINGLY_FROM_BYTES     ? DOT_GROUP
-                      : bytes <= SINGLY_TO_BYTES && !is_complex ? 1
-                                                                : DOT_ROWS;
-    for (int64_t row = 0; row < d->rows; row += group) {
+    const bool is_long = direct && d->length * d->a_col > APART_FROM_BYTES;
+    const int group = is_long ? DOT_ROWS : DOT_GROUP;
+    for (int64_t row = is_long && !is_complex ? dots_apart(y, d) : 0; row < d->rows; row += group) {
         wide totals[2 * DOT_GROUP];
         const int rows = min64(group, d->rows - row);
         memset(totals, 0, rows * d->parts * sizeof(wide));

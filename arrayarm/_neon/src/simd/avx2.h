@@ -256,3 +256,8 @@ AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
     vwords_multiply(_mm256_srli_epi64((vwords)v, 32), factor, &unused, &odd);
     return (vu32)_mm256_blend_epi32(even, odd, 0xaa);
 }
+
+#define VECTOR_MULTIPLIES_HALVES
+AA_INLINE vbytes vbytes_multiply_low_halves(vbytes a, vbytes b) {
+    return (vbytes)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}

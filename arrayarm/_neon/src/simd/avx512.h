@@ -194,3 +194,8 @@ AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
     vwords_multiply(_mm512_srli_epi64((vwords)v, 32), factor, &unused, &odd);
     return (vu32)_mm512_mask_blend_epi32(0xaaaa, even, odd);
 }
+
+#define VECTOR_MULTIPLIES_HALVES
+AA_INLINE vbytes vbytes_multiply_low_halves(vbytes a, vbytes b) {
+    return (vbytes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
