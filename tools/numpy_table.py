@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from arrayarm._numpy import table
-from arrayarm._numpy.registry import NEVER
+from arrayarm._numpy import table  # noqa: F401 (it registers every function)
+from arrayarm._numpy.registry import NEVER, OWN
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/numpy.md"
 MARKER = "<!-- tools/numpy_table.py writes the rest of this page. -->\n"
@@ -29,7 +29,7 @@ def public_functions(module: Any) -> Iterator[tuple[str, Any]]:
 
 
 def heading_of(function: Any) -> str:
-    own = table.OWN.get((function, "__call__") if isinstance(function, np.ufunc) else function)
+    own = OWN.get((function, "__call__") if isinstance(function, np.ufunc) else function)
     if own is None:
         return HEADINGS[3]
     return HEADINGS[0 if own.cpu_from == 0 else 2 if own.cpu_from == NEVER else 1]

@@ -108,6 +108,12 @@ cdef object from_numpy(object value, list pairs, object home):
     return value
 
 
+cdef object without_scalars(object value):
+    if type(value) is tuple:
+        return tuple([without_scalars(item) for item in value])
+    return value.__array__() if isinstance(value, np.generic) else value
+
+
 def numpy_arguments(args, dict kwargs, fetch):
     """The arguments for NumPy, and a list of (host array, original). `fetch` reads a device."""
     pairs = []
@@ -176,8 +182,8 @@ cdef class Routine:
         cdef Py_ssize_t i, total = count + (len(<tuple>names) if names else 0)
         cdef list hosts = [to_numpy(<object>args[i], pairs, None, 0) for i in range(total)]
         result = self.run_numpy(PySequence_Fast_ITEMS(<PyObject *>hosts), count, names, True)
-        if self.cpu_from != PY_SSIZE_T_MAX and isinstance(result, np.generic):
-            result = result.__array__()  # as our own code would give for a larger array
+        if self.cpu_from != PY_SSIZE_T_MAX:  # as our own code would give for a larger array
+            result = without_scalars(result)
         return from_numpy(result, pairs, self.cpu)
 
     cdef object run_own(self, PyObject **args, Py_ssize_t count, PyObject *names):

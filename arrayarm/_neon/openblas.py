@@ -6,8 +6,7 @@ After each call they spin for about a tenth of a second, and take up to half of 
 import ctypes
 import os
 import sys
-
-from numpy._core import _multiarray_umath
+from importlib import import_module
 
 _SETTING = "OPENBLAS_THREAD_TIMEOUT"
 _SPIN_BITS = "20"  # 2**20 cycles bridge the steps of a factorisation
@@ -20,7 +19,7 @@ def shorten_idle_spinning() -> None:
     """
     if _SETTING in os.environ or len(sys._current_frames()) > 1:
         return
-    numpy_and_its_libraries = ctypes.CDLL(_multiarray_umath.__file__)
+    numpy_and_its_libraries = ctypes.CDLL(import_module("numpy._core._multiarray_umath").__file__)
     read_settings = getattr(numpy_and_its_libraries, "openblas_read_env", None)
     stop_threads = getattr(numpy_and_its_libraries, "blas_thread_shutdown_", None)
     if read_settings is None or stop_threads is None:  # another BLAS, or one without threads
