@@ -13,6 +13,7 @@ from arrayarm._numpy.registry import NEVER, OWN
 PAGE = Path(__file__).resolve().parents[1] / "docs/numpy.md"
 MARKER = "<!-- tools/numpy_table.py writes the rest of this page. -->\n"
 MODULES = (np, np.linalg, np.fft, np.lib.stride_tricks)
+LEFT_OUT = ("test", "row_stack")  # the second is gone from NumPy 2.5
 HEADINGS = (
     "Our code, on every device",
     "Our code on OpenCL; on cpu, ours for large arrays and NumPy's for small ones",
@@ -24,7 +25,7 @@ HEADINGS = (
 def public_functions(module: Any) -> Iterator[tuple[str, Any]]:
     for name in sorted(getattr(module, "__all__", dir(module)), key=str.lower):
         value = getattr(module, name)
-        if name[0] != "_" and name != "test" and callable(value) and not inspect.isclass(value):
+        if name[0] != "_" and name not in LEFT_OUT and callable(value) and not inspect.isclass(value):
             yield name, value
 
 

@@ -12,7 +12,7 @@ from .._api import arguments, creation, elementwise, manipulation, searching
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .operands import Axis, floating, integers, operand, operands, promoted
-from .registry import LOOPED_FROM, everywhere, off_cpu, require
+from .registry import FROM_NUMPY_2_5, LOOPED_FROM, everywhere, off_cpu, require
 
 
 def _of_matrices(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -80,7 +80,7 @@ def eigvalsh(a: Any, UPLO: str = "L") -> Array:
 
 
 def _has_real_spectrum(x: Array, values: Array) -> bool:
-    return x.dtype.kind != "c" and not values.imag.any()
+    return not FROM_NUMPY_2_5 and x.dtype.kind != "c" and not values.imag.any()
 
 
 @off_cpu(np.linalg.eig)

@@ -12,7 +12,7 @@ from .._core.array import Array
 from .._core.dispatch import remembered
 from .operands import cast, deliver, dtype_on, integers, operands, promoted, require_cast
 from .padding import pad
-from .registry import everywhere, off_cpu, require
+from .registry import FROM_NUMPY_2_5, everywhere, off_cpu, require
 
 
 def _matmul(a: Array, b: Array, out: Any, casting: Any = "same_kind") -> Array:
@@ -122,7 +122,7 @@ def cross(
         axisa = axisb = axisc = axis
     a, b = promoted(a, b)
     a, b = manipulation.moveaxis(a, axisa, -1), manipulation.moveaxis(b, axisb, -1)
-    if 2 in (a.shape[-1], b.shape[-1]):
+    if 2 in (a.shape[-1], b.shape[-1]) and not FROM_NUMPY_2_5:
         message = "NumPy 2 deprecates vectors of length 2 in cross: give them a third component"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
         if a.shape[-1] == b.shape[-1]:

@@ -30,6 +30,11 @@ def test_error_is_numpys(line, device):
     assert isinstance(want, Exception)
 
 
+@pytest.mark.parametrize("line", ["np.cross(I, I[::-1])", "np.cross(I, B)"])
+def test_what_only_some_releases_of_numpy_take(line, device):
+    check(line, device)
+
+
 def test_every_function_has_a_line():
     named = {
         eval(path, {"np": numpy})
