@@ -17,7 +17,7 @@ subdir('arrayarm/_core')
 subdir('arrayarm/_neon/src')
 cython_modules += {
   '_neon': ['gufuncs', 'kernels', 'ordering', 'selection'],
-  '_cl': ['launcher', 'queue'],
+  '_cl': ['interpreter', 'launcher', 'queue', 'recipes'],
 }
 
 # A cross build names the headers and the file suffix of the Python that will load the modules.
@@ -71,7 +71,7 @@ endforeach
 # A source tree that has been run holds bytecode, and exclusions cannot be patterns.
 listing = 'import glob, sys; print(*glob.glob(sys.argv[1], root_dir="arrayarm", recursive=True))'
 bytecode = run_command(python, '-c', listing, '**/__pycache__', check: true).stdout().split()
-cython_sources = run_command(python, '-c', listing, '**/*.p[xy][dx]', check: true).stdout().split()
+cython_sources = run_command(python, '-c', listing, '**/*.p[xy][dix]', check: true).stdout().split()
 
 install_subdir(
   'arrayarm',

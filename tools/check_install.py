@@ -18,7 +18,7 @@ def files_under(package: Path) -> set[str]:
 
 
 def is_build_input(name: str) -> bool:
-    folders, endings = ("_core/src/", "_neon/src/"), (".pyx", ".pxd", "meson.build")
+    folders, endings = ("_core/src/", "_neon/src/"), (".pyx", ".pxd", ".pxi", "meson.build")
     return name.startswith(folders) or name.endswith(endings)
 
 

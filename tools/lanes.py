@@ -89,10 +89,14 @@ class Lane(NamedTuple):
         return f"{self.name}-".startswith(f"{name}-")
 
 
+def available_isas() -> Sequence[str]:
+    from arrayarm._neon import library
+
+    return library.available_isas()
+
+
 def all_lanes() -> list[Lane]:
     """In order of starting: long lanes early, so that the cores finish together."""
-    from arrayarm._neon.library import available_isas
-
     if ON_ARM:
         arm = [Lane("arm", native_arm)]
     else:
@@ -297,7 +301,7 @@ def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str
         shell,
         runtime,
         *(f"-Db_sanitize={sanitizers}", "-Db_lundef=false", "-Doptimization=1"),
-        "-Dc_args=-g1 -fno-sanitize-recover=all",
+        *("-Dc_args=-g1 -fno-sanitize-recover=all", f"-Donly_isa={available_isas()[0]}"),
         CC="gcc",
     )
     library = subprocess.check_output(["gcc", f"-print-file-name=lib{runtime}.so"], text=True)

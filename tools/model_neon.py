@@ -45,6 +45,7 @@ def kernels(bits: int) -> list[Kernel]:
     matmul, operate = f"matmul/{dtype}.c", f"vf{bits}_operate"
     sums, extremes, floats = (f"evaluate/{name}.c" for name in ("sums", "extremes", "floats"))
     power, functions, pairs = (f"evaluate/{name}.c" for name in ("power", "functions", "complex"))
+    formulas, lanes = "evaluate/arithmetic.c", "*4s" if bits == 32 else "*2d"
     general, function = f"vf{bits}_general_power", f"vf{bits}_function"
     on_complex = f"vf{bits}_operate_on_complex"
     # The sums of both precisions share their functions, and only float32 is widened.
@@ -65,6 +66,10 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel("argmax of columns", extremes, f"summarize_{dtype}", "fmax fcmge"),
         Kernel("add", floats, operate, "fadd", "fmla fmul"),
         Kernel("multiply", floats, operate, "fmul", "fmla fadd"),
+        Kernel("formula, add a row", formulas, f"vf{bits}_run_formula", "fadd br ldr.q"),
+        Kernel("formula, multiply", formulas, f"vf{bits}_run_formula", "fmul br ldr.q"),
+        Kernel("short line", formulas, "aa_operate_on_line_neon", f"fadd.{lanes}", "tbl rev ext"),
+        Kernel("short dot product", formulas, "aa_dot_neon", f"fmla.{lanes}", "tbl rev ext"),
         Kernel("exp", floats, operate, "fmla shl", "fdiv bsl bit bif"),
         Kernel("pow, its logarithm", power, general, "fmla fdiv"),
         Kernel("pow, its exponential", power, general, "fmla shl", "fdiv"),
@@ -114,7 +119,10 @@ def compile_to_assembly(generated: str, source: str) -> str:
 
 
 def inner_loops(assembly: str) -> Iterator[Loop]:
-    """Runs of instructions that branch back to their start, with no call or other loop inside."""
+    """Runs of instructions that branch back to their start, with no call or other loop inside.
+
+    An order of a formula counts too: it runs from a label to an indirect branch.
+    """
     function = ""
     instructions: list[str] = []
     labels: dict[str, int] = {}
@@ -129,6 +137,9 @@ def inner_loops(assembly: str) -> Iterator[Loop]:
             branch = re.fullmatch(r"(b\.?\w\w|[ct]bn?z|b) .*?(\.L\d+)", line)
             if branch and branch[2] in labels:
                 yield Loop(function, instructions[labels[branch[2]] :])
+                labels = {}
+            elif line.startswith("br ") and labels:
+                yield Loop(function, instructions[max(labels.values()) :])
                 labels = {}
             elif re.match(r"(b|bl|br|blr|ret)\b", line):
                 labels = {}

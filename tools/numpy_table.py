@@ -25,7 +25,12 @@ HEADINGS = (
 def public_functions(module: Any) -> Iterator[tuple[str, Any]]:
     for name in sorted(getattr(module, "__all__", dir(module)), key=str.lower):
         value = getattr(module, name)
-        if name[0] != "_" and name not in LEFT_OUT and callable(value) and not inspect.isclass(value):
+        if (
+            name[0] != "_"
+            and name not in LEFT_OUT
+            and callable(value)
+            and not inspect.isclass(value)
+        ):
             yield name, value
 
 

@@ -10,7 +10,6 @@ from .._core.products import Product
 from .._core.protocol import Shape
 from .._core.structure import Permute
 from . import arguments, dispatch, primitives, statistical
-from .devices import CPU
 from .interchange import as_array, as_arrays
 from .manipulation import moveaxis, permute_dims, reshape
 
@@ -37,8 +36,7 @@ def _multiply(a: Array, b: Array, of_vectors: bool) -> Array:
     dtype = arguments.promote(a.device, a.dtype, b.dtype)
     if dtype.kind == "b":
         return Product(dtypes.int64, of_vectors)(a, b) != 0
-    fuses = dtype.kind == "f" and a.device is CPU
-    return Product(dtype, of_vectors, _sum_products if fuses else None)(a, b)
+    return Product(dtype, of_vectors, _sum_products if dtype.kind == "f" else None)(a, b)
 
 
 def _sum_products(a: Array, b: Array, axis: int) -> Array:

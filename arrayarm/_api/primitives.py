@@ -17,7 +17,7 @@ from .._core.draws import Sampler
 from .._core.dtypes import DType, bool_, int64, uint64
 from .._core.elementwise import Assign, Convert, Elementwise, Update
 from .._core.fusion import prepare_write
-from .._core.operations import DRAWS, OPS, SCALE_BITS, Op
+from .._core.operations import DRAWS, OPS, ROW_REDUCTIONS, SCALE_BITS, Op
 from .._core.protocol import Axes, HostArray, Norm, Reduction, Shape, Side
 from .._core.view import View, view_over
 from .._neon.backend import CpuBackend
@@ -166,7 +166,11 @@ def reduce(
         result = along.Allocating(backend.reduce_alone, source, kind, axes, dtype, number)(x)
         key = tuple([None if axis in axes else slice(None) for axis in range(x.ndim)])
         return structure.Index(key)(result) if keepdims else result
-    primitive = along.Reduce(backend, method, axes, dtype, bool(keepdims))
+    step = f"row_{kind}"
+    is_along_rows = axes == (x.ndim - 1,) and source == dtype and dtype.kind == "f"
+    is_step = is_along_rows and step in ROW_REDUCTIONS and (kind != "norm" or number == 2)
+    fused = (step if is_step else None, number if kind in ("var", "std") else 0)
+    primitive = along.Reduce(backend, method, axes, dtype, bool(keepdims), *fused)
     return primitive(x) if source == x.dtype else Chain(Convert(source), primitive)(x)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import dtypes, views
+from .._core import dtypes, fusion, views
 from .._core.array import Array
 from .._core.dispatch import remembered
 from .._core.protocol import Shape
@@ -204,7 +204,8 @@ def set_item(x: Array, key: Any, value: Any) -> None:
     operand = _as_value(x, value)
     mask = parsed.entries[0]
     if operand.ndim == 0 and len(parsed.entries) == 1 and mask.dtype.kind == "b" and mask.size:
-        # One pass, and no count of the mask to wait for.
+        # One pass, and no count of the mask to wait for. A mask made from `x` must run first.
+        fusion.prepare_write(x)
         fill: Any = arguments.cast(operand, x.dtype) if isinstance(operand, Array) else operand
         assign(x, searching.where(mask[(..., *(None,) * (x.ndim - mask.ndim))], fill, x))
         return

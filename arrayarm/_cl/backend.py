@@ -6,14 +6,29 @@ from typing import NoReturn
 
 from .._core import dtypes
 from .._core.dtypes import DType
-from .._core.operations import Op
+from .._core.operations import ROW_REDUCTIONS, Op
 from .._core.protocol import Axes, HostArray, Norm, Program, Reduction, Side
 from .._core.view import View
-from . import driver, elementwise, fft, general, indexing, linalg, matmul, reduce, scan, sort
-from .launcher import Launcher, Recipe
+from . import (
+    driver,
+    elementwise,
+    fft,
+    indexing,
+    linalg,
+    masks,
+    matmul,
+    reduce,
+    rows,
+    scan,
+    small_product,
+    sort,
+)
+from .interpreter import Formula
+from .launcher import Launcher
+from .recipes import Recipe
 from .runtime import Runtime, extent
 
-# Each new expression costs a compilation, which only repeated passes over this many elements repay.
+# A reduction takes in an expression only by a compilation, which this many elements repay.
 FUSION_THRESHOLD = 1 << 18
 
 _DLPACK_OPENCL = 4
@@ -21,7 +36,7 @@ _DLPACK_OPENCL = 4
 
 class OpenCLBackend(Launcher):
     def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime.commands, elementwise.GENERATE_FROM)
+        super().__init__(runtime.commands, runtime.interpreter, elementwise.GENERATE_FROM)
         self.runtime = runtime
         self.name = runtime.name
         self.dtypes = tuple(
@@ -33,6 +48,7 @@ class OpenCLBackend(Launcher):
         self.max_bytes = runtime.max_bytes
         self.fusion_threshold = FUSION_THRESHOLD
         self.recomputes_from = 0
+        self.longest_fused_row = rows.longest_row(runtime.info)
         runtime.when_lost = self._leave_behind
         os.register_at_fork(after_in_child=self._leave_behind)
 
@@ -50,12 +66,15 @@ class OpenCLBackend(Launcher):
 
     def synchronize(self) -> None:
         if not driver.is_inherited():  # a child waits for none of its parent's work
+            self.runtime.builder.wait()
             self.runtime.finish()
 
     # What the launcher asks for the first time that it meets a layout
 
-    def plan_evaluation(self, program: Program, target: View) -> Recipe:
-        return elementwise.plan(self.runtime, program, target)
+    def plan_evaluation(self, program: Program, target: View, must_wait: bool) -> Recipe | None:
+        if any(step.op in ROW_REDUCTIONS for step in program.steps):
+            return rows.plan(self.runtime, program, target)
+        return elementwise.plan(self.runtime, program, target, must_wait)
 
     def plan_reduction(self, method: reduce.Method, program: Program) -> Recipe | None:
         return reduce.plan_reduction(self.runtime, method, program)
@@ -66,8 +85,8 @@ class OpenCLBackend(Launcher):
     def plan_product(self, a: View, b: View, target: View) -> Recipe:
         return matmul.plan(self.runtime, a, b, target)
 
-    def plan_iota(self, length: int) -> Recipe:
-        return general.plan_iota(self.runtime, length)
+    def plan_small_product(self, dtype: DType) -> Formula:
+        return small_product.prepare(self.runtime, dtype)
 
     def plan_picking(self, x: View, picker: View) -> Recipe | None:
         return indexing.plan_picking(self.runtime, x, picker)
@@ -108,7 +127,8 @@ class OpenCLBackend(Launcher):
         sort.searchsorted(self.runtime, haystack, needles, side, target)
 
     def repeat_positions(self, counts: View, ends: View, target: View) -> None:
-        places = elementwise.iota(self.runtime, target.size)
+        places = View.empty(self, (target.size,), dtypes.int64)
+        self.iota(places)
         sort.searchsorted(self.runtime, ends, places, "right", target)
 
     def isin(self, elements: View, members: View, invert: bool) -> None:
@@ -118,6 +138,12 @@ class OpenCLBackend(Launcher):
 
     def nonzero(self, mask: View) -> tuple[View] | None:
         return (indexing.nonzero(self.runtime, mask),) if mask.ndim == 1 else None
+
+    def select_masked(self, x: View, mask: View) -> View | None:
+        return masks.select(self.runtime, x, mask)
+
+    def assign_masked(self, x: View, mask: View, values: View) -> bool:
+        return masks.assign(self.runtime, x, mask, values)
 
     def gather(self, x: View, indices: Sequence[View], in_range: bool) -> View:
         return indexing.gather(self.runtime, x, indices, in_range)

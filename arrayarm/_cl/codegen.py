@@ -1,16 +1,16 @@
 """OpenCL source for dtypes and expressions. The operations are in kernels/scalar_*.cl."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
 import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import DType, real_of
-from .._core.operations import DRAWS, LEAVES, OPS
+from .._core.operations import ALL_OPS, DRAWS, LEAVES, OPS, ROW_REDUCTIONS
 from .._core.protocol import Step
-from .launcher import Constant, Offset
+from .recipes import Constant, Offset
 from .runtime import Piece
 from .sources import C_TYPES, load
 
@@ -70,10 +70,15 @@ def type_macros(dtype: DType) -> dict[str, object]:
 
 @cache
 def _functions(dtype: DType, special: bool) -> str:
-    macros = type_macros(dtype)
     files = ["scalar_convert", f"scalar_{_KIND_FILES[dtype.kind]}", "scalar_common"]
     if special and dtype.kind == "f":
         files.append("special")
+    return for_dtype(dtype, *files)
+
+
+def for_dtype(dtype: DType, *files: str) -> str:
+    """Files that are written for any dtype, with its macros defined around them."""
+    macros = type_macros(dtype)
     forget = (f"#undef {macro.partition('(')[0]}" for macro in macros)
     return "\n".join([load(*files, **macros), *forget, ""])
 
@@ -100,6 +105,13 @@ def is_costly(steps: Sequence[Step]) -> bool:
     )
 
 
+def label(steps: Sequence[Step]) -> str:
+    """The name of a program's kernel, for profiles."""
+    if any(step.op in ALL_OPS for step in steps):
+        return "elementwise"
+    return {"input": "assign", "constant": "fill", "position": "iota"}[steps[0].op]
+
+
 def describe(steps: Sequence[Step]) -> str:
     """The operations of a program, for profiles."""
     return " ".join(step.op for step in steps if step.op not in LEAVES)
@@ -118,7 +130,7 @@ def expression(
     pack: int,
     fp64: bool,
 ) -> str:
-    """What evaluate.cl and reduce.cl need to load and compute the values of a program.
+    """What evaluate.cl, reduce.cl and rows.cl need to load and compute the values of a program.
 
     Input i has `dtypes[i]`, and is operand i + 1 of the loops. A pack is `pack` neighbours, or
     one element many times if `repeated[i]`.
@@ -133,7 +145,8 @@ def expression(
             f"#define PACK {pack}",
             *_arguments(steps, dtypes, constants),
             *_loads(steps, repeated, pack),
-            *_compute(steps),
+            *_terms(steps),
+            *_compute(steps, "compute"),
             *_store(steps[-1].dtype, pack),
             "",
         ]
@@ -157,8 +170,12 @@ def _arguments(steps: Sequence[Step], dtypes: Sequence[DType], constants: int) -
         if step.op == "input" or step.op in DRAWS:
             elements.append(f"{C_TYPES[step.dtype]} v{s}")
         elif step.op == "position":  # its buffer only fills the slot
+            elements.append(f"long v{s}")
             i = step.args[0]
             fields[i], values[i] = f"long x{i}", f"call.offsets[{i + 1}]"
+        elif step.op in ROW_REDUCTIONS:
+            fields.append(f"{C_TYPES[step.dtype]} row{s}")
+            values.append("0")
         elif step.op == "constant":
             fields.append(f"{C_TYPES[step.dtype]} constant{s}")
             values.append(f"from_words_{step.dtype}(call.constants[{step.args[0]}])")
@@ -190,6 +207,11 @@ def _read(s: int, step: Step, pack: int) -> tuple[list[str], list[str]]:
     return [line], [f"v{s}{selector}" for selector in selectors]
 
 
+def _count(pack: int) -> tuple[list[str], list[str]]:
+    """As `_read`, for positions that are the result themselves."""
+    return [], [f"inputs->x0 + place.at[1] + {j}" for j in range(pack)]
+
+
 def _draw(s: int, step: Step, i: int, pack: int) -> tuple[list[str], list[str]]:
     """As `_read`, for a draw at the positions of input i. A pack lies within one Philox block."""
     _, key, number = step.args
@@ -207,9 +229,12 @@ def _draw(s: int, step: Step, i: int, pack: int) -> tuple[list[str], list[str]]:
 
 def _loads(steps: Sequence[Step], repeated: Sequence[bool], pack: int) -> list[str]:
     single, packed = [], []
+    fetch: Callable[[int], tuple[list[str], list[str]]]
     for s, step in enumerate(steps):
         if step.op == "input":
             i, fetch = step.args[0], partial(_read, s, step)
+        elif step.op == "position" and len(steps) == 1:
+            i, fetch = 0, _count
         elif step.op in DRAWS:
             i = steps[step.args[0]].args[0]
             fetch = partial(_draw, s, step, i)
@@ -228,15 +253,24 @@ def _loads(steps: Sequence[Step], repeated: Sequence[bool], pack: int) -> list[s
     ]
 
 
-def _compute(steps: Sequence[Step]) -> list[str]:
+def _terms(steps: Sequence[Step]) -> Iterable[str]:
+    """For each reduction along rows, a function for the values that it takes."""
+    for s, step in enumerate(steps):
+        if step.op in ROW_REDUCTIONS:
+            yield from _compute(steps[: step.args[0] + 1], f"term{s}")
+
+
+def _compute(steps: Sequence[Step], name: str) -> list[str]:
     lines = []
     for s, step in enumerate(steps):
-        if step.op == "position":
+        if step.op == "position" and s < len(steps) - 1:
             continue
-        if step.op == "input" or step.op in DRAWS:
+        if step.op in ("input", "position", *DRAWS):
             value = f"elements.v{s}"
         elif step.op == "constant":
             value = f"inputs->constant{s}"
+        elif step.op in ROW_REDUCTIONS:
+            value = f"inputs->row{s}"
         elif step.op == "cast":
             value = cast(f"v{step.args[0]}", steps[step.args[0]].dtype, step.dtype)
         else:
@@ -244,7 +278,8 @@ def _compute(steps: Sequence[Step]) -> list[str]:
             value = f"{step.op}_{steps[step.args[-1]].dtype}({operands})"
         lines.append(f"{C_TYPES[step.dtype]} v{s} = {value}")
     lines.append(f"return v{len(steps) - 1}")
-    return _function("VALUE compute(const Inputs *inputs, Elements elements)", lines)
+    header = f"{C_TYPES[steps[-1].dtype]} {name}(const Inputs *inputs, Elements elements)"
+    return _function(header, lines)
 
 
 def _store(dtype: DType, pack: int) -> list[str]:

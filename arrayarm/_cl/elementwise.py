@@ -4,36 +4,53 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core import dtypes
+from .._core import dtypes, events
 from .._core.dtypes import DType
 from .._core.operations import Op
 from .._core.protocol import Program, Shape, Step
 from .._core.view import View
-from . import fused, general
-from .launcher import Recipe
-from .loops import layout_of
-from .runtime import Runtime
+from . import codegen, fused
+from .recipes import Recipe
+from .runtime import Patience, Runtime
 
-# From this many elements on, a kernel of its own repays its compilation. The general kernels
-# count in 32 bits, which bounds it.
+# From this many elements on, an expression asks for a kernel of its own as soon as it is seen.
 GENERATE_FROM = 1 << 18
+# The general kernel's time on so many steps is worth a wait, unless the GPU has its own memory.
+WAITING_STEPS = 1 << 26
 
 
-def plan(rt: Runtime, program: Program, target: View) -> Recipe:
-    """For a target that is not empty. An input may be it, but not overlap it."""
-    steps, views, label = program.steps, [target, *program.inputs], "elementwise"
-    if len(steps) == 1:  # bits are only moved, so one kernel serves every dtype of a size
-        dtype = general.storage_dtype(target.dtype)
+def plan(rt: Runtime, program: Program, target: View, must_wait: bool = True) -> Recipe | None:
+    """A kernel of the program's own, or None while that is being built.
+
+    The target is not empty. An input may be it, but not overlap it.
+    """
+    steps, views = program.steps, [target, *program.inputs]
+    labels = codegen.label(steps), codegen.describe(steps)
+    if len(steps) == 1 and steps[0].op != "position":
+        dtype = _storage_dtype(target.dtype)
         steps, views = (steps[0]._replace(dtype=dtype),), [x.retype(dtype) for x in views]
-        label = "assign" if program.inputs else "fill"
-    if target.size < GENERATE_FROM and (recipe := general.plan(rt, steps, *map(layout_of, views))):
-        return recipe
-    return fused.plan(rt, steps, len(program.constants), views, label)
+    is_slow = rt.info.unified and target.size * len(steps) >= WAITING_STEPS
+    if must_wait or is_slow or events.logs:  # a profile shows the kernels of the steady state
+        patience: Patience = "now"
+    else:
+        patience = "by synchronize" if target.size >= GENERATE_FROM else "whenever"
+    return fused.plan(rt, steps, len(program.constants), views, labels, patience)
+
+
+def _storage_dtype(dtype: DType) -> DType:
+    """One dtype for each size, so that one kernel serves where bits are only moved."""
+    return dtype if dtype.itemsize > 8 else np.dtype(f"uint{8 * dtype.itemsize}")
+
+
+def _run_generated(rt: Runtime, program: Program, target: View) -> None:
+    recipe = plan(rt, program, target)
+    assert recipe
+    recipe.run([target, *program.inputs], program.constants)
 
 
 def _run(rt: Runtime, program: Program, target: View) -> View:
-    if target.size:
-        plan(rt, program, target).run([target, *program.inputs], program.constants)
+    if target.size and not (target.size < GENERATE_FROM and rt.interpreter.run(program, target)):
+        _run_generated(rt, program, target)
     return target
 
 
@@ -57,9 +74,7 @@ def evaluate(rt: Runtime, program: Program, target: View | None = None) -> View:
         assign(rt, target, evaluate(rt, program))
         return target
     if target.size:
-        views = [target, *program.inputs]
-        recipe = fused.plan(rt, program.steps, len(program.constants), views, "elementwise")
-        recipe.run(views, program.constants)
+        _run_generated(rt, program, target)
     return target
 
 
@@ -71,13 +86,6 @@ def assign(rt: Runtime, target: View, source: View) -> None:
 
 def fill(rt: Runtime, target: View, value: np.generic) -> None:
     _run(rt, Program((Step("constant", target.dtype, (0,)),), (), (value,), target.shape), target)
-
-
-def iota(rt: Runtime, length: int) -> View:
-    target = rt.empty((length,), dtypes.int64)
-    if length:
-        general.plan_iota(rt, length).run((target,))
-    return target
 
 
 def copy(rt: Runtime, x: View) -> View:

@@ -1,4 +1,4 @@
-"""Elementwise work on large arrays: a generated kernel for each expression and class of layout."""
+"""Large or repeated elementwise work: a generated kernel for each expression and layout class."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,10 +8,10 @@ from .._core.dtypes import DType
 from .._core.protocol import Shape, Step
 from .._core.view import View
 from . import codegen, loops
-from .launcher import Recipe
 from .loops import Axis, Layout, ceil_divide
 from .program_cost import element_cost
-from .runtime import Arguments, Kernel, Runtime
+from .recipes import Recipe
+from .runtime import Arguments, Kernel, Patience, Runtime
 from .sources import load
 
 GROUP = 256
@@ -36,48 +36,67 @@ class _Launch(NamedTuple):
 
 
 class _Plan(NamedTuple):
-    kernel: Kernel
-    group: int
-    alignments: Shape
-    """What each operand's offset must be a multiple of, for `packed`."""
-    packed: _Launch
-    single: _Launch
+    source: str
+    axes: list[Axis]
     host_axes: list[Axis]
+    is_tiled: bool
+    pack: int
+    unroll: int
     element_cost: float
-    detail: str
 
 
 def plan(
-    rt: Runtime, steps: tuple[Step, ...], constants: int, views: Sequence[View], label: str
-) -> Recipe:
+    rt: Runtime,
+    steps: tuple[Step, ...],
+    constants: int,
+    views: Sequence[View],
+    labels: tuple[str, str],
+    patience: Patience,
+) -> Recipe | None:
     """`views` are the target, which is not empty, and then the inputs."""
+    layouts = tuple(map(loops.layout_of, views))
+    source = _plan(rt, steps, constants, *layouts).source
+    kernel = rt.kernel_when("evaluate", source, "PBB" + "P" * len(views[1:]), patience)
+    if kernel is None:
+        return None
     phases = tuple([x.offset % codegen.PACK_BYTES for x in views])
-    return _recipe(rt, steps, constants, phases, label, *map(loops.layout_of, views))
+    return _recipe(rt, kernel, steps, constants, phases, labels, *layouts)
 
 
 @lru_cache(loops.CACHED_PLANS)
 def _recipe(
     rt: Runtime,
+    kernel: Kernel,
     steps: tuple[Step, ...],
     constants: int,
     phases: Shape,
-    label: str,
+    labels: tuple[str, str],
     *layouts: Layout,
 ) -> Recipe:
     chosen = _plan(rt, steps, constants, *layouts)
+    axes, wide = chosen.axes, loops.is_wide(chosen.axes)
+    group = loops.floor_power_of_two(min(GROUP, kernel.max_group))
+    whole_rows = len(axes) == 1 or axes[0].length % chosen.pack == 0
+    may_pack = whole_rows and loops.is_packable(axes[0], axes[1:], chosen.pack)
     launches = []
     for shifts in loops.shifted_offsets([0] * len(layouts), chosen.host_axes):
-        offsets = map(int.__add__, phases, shifts)
-        misaligned = any(map(int.__mod__, offsets, chosen.alignments))
-        items, elements, loop = chosen.single if misaligned else chosen.packed
+        starts = zip(phases, shifts, axes[0].strides, strict=True)
+        is_aligned = not any(
+            stride and (phase + shift) % chosen.pack for phase, shift, stride in starts
+        )
+        if chosen.is_tiled:
+            items, elements, loop = _tiled_launch(axes, group, chosen.unroll, wide)
+        else:
+            pack = chosen.pack if may_pack and is_aligned else 1
+            items, elements, loop = _flat_launch(axes, group, chosen.unroll, pack, wide)
         arguments: Arguments = [
             0,
             [loop],
             codegen.call_pieces(shifts, constants),
             *range(1, len(layouts)),
         ]
-        sizes = items, chosen.group, elements * chosen.element_cost
-        launches.append(chosen.kernel.launch(*sizes, arguments, label, chosen.detail))
+        cost = elements * chosen.element_cost
+        launches.append(kernel.launch(items, group, cost, arguments, *labels))
     return Recipe(rt.commands, launches)
 
 
@@ -91,30 +110,34 @@ def _plan(rt: Runtime, steps: tuple[Step, ...], constants: int, *layouts: Layout
     if crossing:
         axes.insert(1, axes.pop(crossing))
 
-    repeated = [stride == 0 for stride in axes[0].strides]
+    repeated = tuple(stride == 0 for stride in axes[0].strides)
     pack, unroll = _unrolling(rt, steps, dtypes, repeated, tiled=bool(crossing))
-    wide = loops.is_wide(axes)
-    macros = {"WIDE": wide, "GENERAL": False, "RANK": len(axes), "OPERANDS": len(layouts)}
-    source = (
-        load(**macros, UNROLL=unroll, TILED=bool(crossing), STRIP_BITS=STRIP_BITS)
+    loop_class = loops.is_wide(axes), len(axes), unroll, bool(crossing)
+    source = _source(steps, tuple(dtypes), constants, repeated, pack, rt.info.fp64, *loop_class)
+    cost = element_cost(steps, zip(dtypes, axes[0].strides, strict=True), len(axes))
+    return _Plan(source, axes, host_axes, bool(crossing), pack, unroll, cost)
+
+
+@lru_cache(loops.CACHED_PLANS)
+def _source(
+    steps: tuple[Step, ...],
+    dtypes: tuple[DType, ...],
+    constants: int,
+    repeated: tuple[bool, ...],
+    pack: int,
+    fp64: bool,
+    wide: bool,
+    rank: int,
+    unroll: int,
+    tiled: bool,
+) -> str:
+    macros = {"WIDE": wide, "GENERAL": False, "RANK": rank, "OPERANDS": len(dtypes)}
+    return (
+        load(**macros, UNROLL=unroll, TILED=tiled, STRIP_BITS=STRIP_BITS)
         + "\n"
-        + codegen.expression(steps, dtypes[1:], constants, repeated[1:], pack, rt.info.fp64)
+        + codegen.expression(steps, dtypes[1:], constants, repeated[1:], pack, fp64)
         + load("evaluate")
     )
-    kernel = rt.kernel("evaluate", source, "PBB" + "P" * len(layouts[1:]))
-    group = loops.floor_power_of_two(min(GROUP, kernel.max_group))
-
-    if crossing:
-        packed = single = _tiled_launch(axes, group, unroll, wide)
-    else:
-        packed = single = _flat_launch(axes, group, unroll, 1, wide)
-        whole_rows = len(axes) == 1 or axes[0].length % pack == 0
-        if whole_rows and loops.is_packable(axes[0], axes[1:], pack):
-            packed = _flat_launch(axes, group, unroll, pack, wide)
-    alignments = tuple(1 if constant else pack for constant in repeated)
-    cost = element_cost(steps, zip(dtypes, axes[0].strides, strict=True), len(axes))
-    detail = codegen.describe(steps)
-    return _Plan(kernel, group, alignments, packed, single, host_axes, cost, detail)
 
 
 def _crossing_axis(axes: Sequence[Axis]) -> int:

@@ -1,164 +1,122 @@
-"""Elementwise work on small arrays, by a few kernels that take everything as arguments.
+"""The general kernel for elementwise work, which interprets a program's steps.
 
-A compilation costs as much as thousands of these launches, so none is made for an operation, a
-layout or a pair of dtypes.
+A compilation costs as much as thousands of launches, so none is made for an expression, a layout
+or a dtype. Only the costly operations come in families, which are compiled once they are used.
 """
 
-import struct
-from collections.abc import Sequence
-from functools import cache, lru_cache
-
-import numpy as np
+from collections.abc import Iterator
+from functools import cache
+from typing import TypeAlias
 
 from .._core import dtypes
-from .._core.dtypes import CODES, DType, real_of
-from .._core.operations import ALL_OPS, DRAWS, LEAVES, OPS, SCALE_BITS, Op
+from .._core.dtypes import DType, real_of
+from .._core.operations import ALL_OPS, DRAWS, OPS, SCALE_BITS, STEP_CODES, Op
 from .._core.protocol import Step
-from . import codegen, loops, watchdog
-from .codegen import SCALAR_BYTES
-from .launcher import Constant, Offset, Recipe
-from .loops import Layout
+from . import codegen, interpreter
+from .interpreter import Formula
 from .program_cost import element_cost
-from .runtime import Arguments, Kernel, Piece, Runtime
-from .sources import load
+from .recipes import VARYING, Recipe
+from .runtime import Arguments, Runtime
+from .sources import C_TYPES, load
 
-GROUP = 256
-# Loops that a kernel runs; the host runs any more.
-RANK = 6
+GROUP = 128
+# Loops that a general kernel runs.
+RANK = interpreter.LIMITS["RANK"]
 
-_SCALAR = -1
-_OPERATION_CODES = {name: code for code, name in enumerate(ALL_OPS)}
-
-
-@lru_cache(loops.CACHED_PLANS)
-def plan(rt: Runtime, steps: tuple[Step, ...], target: Layout, *inputs: Layout) -> Recipe | None:
-    """None for a program that is more than a copy, a cast or one operation."""
-    last = steps[-1]
-    if last.op in DRAWS:
-        kernel = rt.kernel("draw", _draw_source(rt.info.fp64), "PPPPB")
-        leaves = [steps[arg] for arg in last.args]
-        return _recipe(rt, kernel, steps, leaves, target, inputs, "elementwise", last.op, last.op)
-    if last.op not in ALL_OPS:
-        if len(steps) > 2 or (len(steps) == 2 and steps[0].op != "input"):
-            return None
-        kernel = rt.kernel("assign", _assign_source(rt.info.fp64), "PPB")
-        return _recipe(
-            rt, kernel, steps, [steps[0]], target, inputs, "assign" if inputs else "fill"
-        )
-
-    op, dtype = ALL_OPS[last.op], steps[last.args[-1]].dtype
-    operands = [steps[arg] for arg in last.args]
-    leaves = [steps[step.args[0]] if step.op == "cast" else step for step in operands]
-    for operand, leaf in zip(operands, leaves, strict=True):
-        # The kernel loads straight into 64 bits, where a narrowing cast would be lost.
-        is_exact = operand.dtype.kind in "fc" or np.can_cast(leaf.dtype, operand.dtype)
-        if leaf.op not in LEAVES or not (leaf is operand or (leaf.op == "input" and is_exact)):
-            return None
-    name = "logical_not" if op.name == "bitwise_invert" and dtype.kind == "b" else op.name
-    dtype = codegen.widened(dtype)
-    kernel = rt.kernel("apply", _apply_source(dtype, _family(op, dtype), rt.info.fp64), "PPPPB")
-    padded = [*leaves, None, None][:3]
-    return _recipe(rt, kernel, steps, padded, target, inputs, "elementwise", name, op.name)
+Families: TypeAlias = frozenset[str]
+"""What a kernel can do beyond casts and the arithmetic of real numbers."""
 
 
-def plan_iota(rt: Runtime, length: int) -> Recipe:
-    kernel = rt.kernel("iota", _assign_source(rt.info.fp64), "PQ")
+def prepare(rt: Runtime, steps: tuple[Step, ...]) -> Formula:
+    needed = frozenset(filter(None, (_family_of_step(steps, step) for step in steps)))
+    families = next((built for built in tuple(rt.families_built) if needed <= built), needed)
+    pointers = interpreter.LIMITS["MAX_INPUTS"] + 1
+    kernel = rt.kernel("interpret", _source(families, rt.info.fp64), "B" + "P" * pointers)
+    if families not in rt.families_built:
+        rt.families_built.append(families)
     group = kernel.fit_group(GROUP)
-    arguments: Arguments = [0, [struct.pack("Q", length)]]
-    cost = watchdog.cost(8, 8)
-    launch = kernel.launch(-(-length // group) * group, group, cost, arguments, "iota", "")
-    return Recipe(rt.commands, [launch])
+    cost = element_cost(steps, (), RANK, is_interpreted=True)
+    arguments: Arguments = [VARYING, *range(pointers)]
+    labels = codegen.label(steps), codegen.describe(steps)
+    launch = kernel.launch(group, group, cost, arguments, *labels)
+    return Formula(Recipe(rt.commands, [launch]), cost, group)
 
 
-def storage_dtype(dtype: DType) -> DType:
-    """One dtype for each size, in which elements are moved without being looked at."""
-    return dtype if dtype.itemsize > 8 else np.dtype(f"uint{8 * dtype.itemsize}")
-
-
-def _recipe(
-    rt: Runtime,
-    kernel: Kernel,
-    steps: Sequence[Step],
-    leaves: Sequence[Step | None],
-    target: Layout,
-    inputs: Sequence[Layout],
-    label: str,
-    operation: str = "",
-    detail: str = "",
-) -> Recipe:
-    """The kernel's operands are the target and then the leaves, of which None is unused."""
-    shape, layouts = target[1], [target, *inputs]
-    slots = [0, *(leaf.args[0] + 1 if leaf and leaf.op != "constant" else None for leaf in leaves)]
-    strides = [
-        (0,) * len(shape) if slot is None else loops.broadcast_strides(layouts[slot], len(shape))
-        for slot in slots
-    ]
-    axes, host_axes = loops.limit_rank(loops.target_order(shape, strides), RANK)
-    size, group = loops.count(axes), min(GROUP, kernel.max_group)
-    codes = [_SCALAR if slot is None else CODES[layouts[slot][0]] for slot in slots]
-    codes += [_OPERATION_CODES[operation]] if operation else []
-    fixed = loops.encode([*loops.pad(axes, RANK, len(slots)), size, *codes], wide=True)
-    arrays = zip(slots, axes[0].strides, strict=True)
-    cost = element_cost(steps, [(layouts[k][0], step) for k, step in arrays if k is not None], RANK)
-
-    launches = []
-    for shifts in loops.shifted_offsets([0] * len(slots), host_axes):
-        call: list[Piece] = [fixed]
-        for slot, shift, leaf in zip(slots, shifts, [None, *leaves], strict=True):
-            if slot is not None:
-                call += Offset(slot, shift), bytes(SCALAR_BYTES - 8)
-            else:
-                call.append(Constant(leaf.args[0]) if leaf else bytes(SCALAR_BYTES))
-        arguments: Arguments = [*(slot or 0 for slot in slots), call]
-        items = loops.ceil_divide(size, group) * group
-        launches.append(kernel.launch(items, group, cost, arguments, label, detail))
-    return Recipe(rt.commands, launches)
+def _family_of_step(steps: tuple[Step, ...], step: Step) -> str:
+    if step.op in DRAWS:
+        return "draws"
+    if step.op not in ALL_OPS or step.op == "where":
+        return ""
+    return _family(ALL_OPS[step.op], steps[step.args[-1]].dtype)
 
 
 def _family(op: Op, dtype: DType) -> str:
-    """Operations share a program by family, so that arithmetic never waits for the others."""
-    if op.special:
-        return "special"
-    return "arithmetic" if op.name in codegen.CHEAP_OPS or dtype.kind in "iu" else "transcendental"
-
-
-def _loop_source(operands: int) -> str:
-    return load("loops", WIDE=True, GENERAL=True, RANK=RANK, OPERANDS=operands)
-
-
-@cache
-def _assign_source(fp64: bool) -> str:
-    widened = [dtypes.bool_, *map(codegen.widened, dtypes.ALL)]
-    supported = [dtype for dtype in widened if fp64 or real_of(dtype) != dtypes.float64]
-    return codegen.library(supported, fp64) + _loop_source(2) + load("general_assign")
+    """Empty for an operation that every kernel has."""
+    if dtype.kind in "biu":
+        return ""
+    if op.name in codegen.CHEAP_OPS:
+        return str(dtype) if dtype.kind == "c" else ""
+    return f"{dtype} {'special' if op.special else 'functions'}"
 
 
 @cache
-def _draw_source(fp64: bool) -> str:
-    codes = {name.upper(): _OPERATION_CODES[name] for name in DRAWS}
-    return codegen.library([], fp64) + _loop_source(4) + load("random", "general_draw", **codes)
+def _source(families: Families, fp64: bool) -> str:
+    every = [dtype for dtype in dtypes.ALL if fp64 or real_of(dtype) != dtypes.float64]
+    computed = [dtype for dtype in every if codegen.widened(dtype) == dtype]
+    shifts = sum((dtype.itemsize.bit_length() - 1) << 4 * k for k, dtype in enumerate(dtypes.ALL))
+    special = any(family.endswith("special") for family in families)
+    lines = [
+        codegen.library([dtypes.bool_, *computed], fp64, special),
+        f"enum {{ {', '.join(f'OP_{name.upper()}' for name in STEP_CODES)} }};",
+        f"#define SIZE_SHIFT(dtype) (int)({shifts:#x}UL >> 4 * (dtype) & 7)",
+        "typedef ulong2 Value;",
+        *(codegen.for_dtype(dtype, "interpret_value") for dtype in computed),
+        *_convert(computed),
+        *_operate(computed, families),
+        load("random") if "draws" in families else "",
+        load("interpret", HAS_DRAWS="draws" in families, **interpreter.LIMITS),
+    ]
+    return "\n".join(lines)
 
 
-@cache
-def _apply_source(dtype: DType, family: str, fp64: bool) -> str:
-    kinds = set("biu" if dtype.kind in "iu" else dtype.kind)
-    cases = []
-    for op in [*OPS.values(), *([SCALE_BITS] if dtype == dtypes.uint64 else [])]:
-        if kinds.intersection(op.kinds) and _family(op, dtype) == family:
-            operands = (
-                "FN(nonzero)(x), y, z" if op.name == "where" else ", ".join("xyz"[: op.arity])
-            )
-            result = op.result_of(dtype)
-            value = codegen.cast(f"{op.name}_{dtype}({operands})", result, dtype)
-            cases.append(f"    case {_OPERATION_CODES[op.name]}: return {value};")
-    return "\n".join(
-        [
-            codegen.library([dtype], fp64, special=family == "special"),
-            load(**codegen.type_macros(dtype)),
-            _loop_source(4),
-            "INLINE T operate(int operation, T x, T y, T z)\n{\n    switch (operation) {",
-            *cases,
-            "    }\n    return x;\n}",
-            load("general_apply"),
-        ]
-    )
+def _switch_on_dtype(name: str, cases: dict[DType, str]) -> Iterator[str]:
+    """Narrow integers, and bools where they have no case, take that of int64."""
+    yield f"switch ({name}) {{"
+    for dtype, body in cases.items():
+        label = "default" if dtype == dtypes.int64 else f"case DTYPE_{dtype.name.upper()}"
+        yield f"{label}: {body}"
+    yield "}"
+
+
+def _packed(value: str, dtype: DType) -> str:
+    return f"return pack_{codegen.widened(dtype)}({value});"
+
+
+def _convert(computed: list[DType]) -> Iterator[str]:
+    def from_one(source: DType) -> str:
+        cases = {
+            target: _packed(codegen.cast(f"unpack_{source}(x)", source, target), target)
+            for target in (dtypes.bool_, *computed)
+        }
+        return "\n".join(_switch_on_dtype("target", cases))
+
+    yield "INLINE Value convert(int source, int target, Value x)\n{"
+    yield from _switch_on_dtype("source", {source: from_one(source) for source in computed})
+    yield "}"
+
+
+def _operate(computed: list[DType], families: Families) -> Iterator[str]:
+    def in_one(dtype: DType) -> str:
+        kinds = set("biu" if dtype.kind in "iu" else dtype.kind)
+        values = ", ".join(f"{name} = unpack_{dtype}(v{name})" for name in "xyz")
+        lines = [f"{{ {C_TYPES[dtype]} {values};", "switch (operation) {"]
+        for op in [*OPS.values(), *([SCALE_BITS] if dtype == dtypes.uint64 else [])]:
+            is_wanted = _family(op, dtype) in ("", *families) and op.name != "where"
+            if is_wanted and kinds.intersection(op.kinds):
+                call = f"{op.name}_{dtype}({', '.join('xyz'[: op.arity])})"
+                lines.append(f"case OP_{op.name.upper()}: {_packed(call, op.result_of(dtype))}")
+        return "\n".join([*lines, "} return vx; }"])
+
+    yield "INLINE Value operate(int operation, int dtype, Value vx, Value vy, Value vz)\n{"
+    yield from _switch_on_dtype("dtype", {dtype: in_one(dtype) for dtype in computed})
+    yield "}"

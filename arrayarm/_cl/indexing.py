@@ -13,8 +13,8 @@ from .._core.loops import merge_axes
 from .._core.protocol import Shape
 from .._core.view import View
 from . import elementwise, scan, sort, sources, watchdog
-from .launcher import Offset, Recipe
 from .loops import make_axes, row_major_strides
+from .recipes import Offset, Recipe
 from .runtime import Arguments, Runtime
 
 GROUP = 256
@@ -25,6 +25,7 @@ MAX_AXES = 6
 TABLE_ENTRIES = 1 << 24
 TABLE_ENTRIES_A_ROW = 16
 PICK_GROUP = 128
+SHORT_MASK = 4096  # one work-group lists this many elements sooner than three launches would
 MASK_RUN = 16  # elements of a mask for each work-item
 
 # Costs: of an element, any of whose operands may miss the cache; of the 64-bit division that finds
@@ -99,11 +100,10 @@ def scatter(rt: Runtime, target: View, indices: Sequence[View], values: View, un
 
 
 def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
-    """For a short vector of indices or a mask. The slots are: result, count, `x` and `picker`."""
+    """For a short vector of indices. The slots are: result, count, `x` and `picker`."""
     if rt.is_pocl:  # version 5 aborts as it compiles these kernels
         return None
-    name = "pick_by_mask" if picker.dtype.kind == "b" else "pick_by_indices"
-    kernel = rt.kernel(name, sources.load("items", "pick", GROUP=PICK_GROUP), "PPPBPBi")
+    kernel = rt.kernel("pick_by_indices", _picking_source(), "PPPBPBi")
     source, by = (struct.pack("2q", *vector.strides, vector.size) for vector in (x, picker))
     itemsize = struct.pack("i", x.dtype.itemsize)
     arguments: Arguments = [0, 1, 2, [Offset(2), source], 3, [Offset(3), by], [itemsize]]
@@ -113,10 +113,26 @@ def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
     return Recipe(rt.commands, [launch])
 
 
+def _picking_source() -> str:
+    return sources.load("items", "pick", GROUP=PICK_GROUP)
+
+
+def _list_short_mask(rt: Runtime, mask: View) -> View:
+    kernel = rt.kernel("list_mask", _picking_source(), "PPPqqi")
+    positions, count = rt.empty(mask.shape, int64), rt.empty((), int64)
+    group = kernel.fit_group(PICK_GROUP)
+    cost = -(-mask.size // group) * _ELEMENT_COST + watchdog.cost(4 * group)
+    arguments = (positions.buffer, count.buffer, mask.buffer, mask.offset, *mask.strides, mask.size)
+    kernel((group,), (group,), *arguments, cost=cost)
+    return positions.restride((int(rt.download(count)),), (1,))
+
+
 def nonzero(rt: Runtime, mask: View) -> View:
     """The int64 positions of the true elements of a bool vector."""
     if not mask.size:
         return rt.empty((0,), int64)
+    if mask.size <= SHORT_MASK and not rt.is_pocl:  # as in `plan_picking`
+        return _list_short_mask(rt, mask)
     source = sources.load("nonzero", RUN=MASK_RUN)
     vector = (mask.buffer, mask.offset, mask.strides[0], mask.size)
     counts = rt.empty((-(-mask.size // MASK_RUN),), int64)

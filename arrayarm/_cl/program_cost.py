@@ -10,6 +10,8 @@ from . import watchdog
 # Instructions: to find an operand along one loop, and for each unit of an operation's own `cost`.
 AXIS_INSTRUCTIONS = 4
 UNIT_INSTRUCTIONS = 4
+# To decode a step and find its operands, in the general kernel.
+INTERPRETED_INSTRUCTIONS = 40
 # Those of the operations that iterate, in single precision, for the slowest arguments.
 _ITERATING = {
     **dict.fromkeys(("betainc", "betaincc", "chdtr", "chdtrc", "fdtrc", "stdtr"), 10_000),
@@ -19,7 +21,10 @@ _ITERATING = {
 
 
 def element_cost(
-    steps: Sequence[Step], operands: Iterable[tuple[DType, int]], loop_count: int
+    steps: Sequence[Step],
+    operands: Iterable[tuple[DType, int]],
+    loop_count: int,
+    is_interpreted: bool = False,
 ) -> float:
     """`operands` are the dtype of each array, and its stride from one element to the next."""
     moved = [watchdog.bytes_touched(stride, dtype.itemsize) for dtype, stride in operands]
@@ -29,7 +34,8 @@ def element_cost(
         for step in steps
         if step.op in ALL_OPS
     )
-    return watchdog.cost(locating + computing + len(steps), sum(moved))
+    stepping = len(steps) * (INTERPRETED_INSTRUCTIONS if is_interpreted else 1)
+    return watchdog.cost(locating + computing + stepping, sum(moved))
 
 
 def _instructions(name: str) -> int:

@@ -34,9 +34,14 @@ cdef struct Functions:
     Query event_info, event_time
 
 
+cdef struct KernelState:
+    void *handle
+    uint32_t null_arguments  # a bit for each that was last set to a zero of a pointer's size
+
+
 # One launch over a range of one dimension.
 cdef struct Call:
-    void *kernel
+    KernelState *kernel
     size_t items, group
     size_t done  # the work-items already queued, which a second attempt must not repeat
     double cost  # of a work-item, as watchdog.py defines it
@@ -62,6 +67,7 @@ cdef class Queue:
     cdef int depth
     cdef bint is_refusing
     cdef str loss
+    cdef list unreported  # a label, seconds and a detail for each launch that profiles still lack
 
     # Only for a device whose jobs have a time limit. Seconds are estimates.
     cdef double job_seconds, unflushed_seconds
@@ -84,6 +90,8 @@ cdef class Queue:
         self, Storage storage, size_t start, size_t nbytes, void *host, bint is_write
     ) except -1
     cdef int prepare_timers(self) except -1
+    cdef int report(self) except -1
+    cdef int set_arguments(self, const Call *call) noexcept nogil
     cdef int enqueue(self, Call *call, double *seconds) noexcept
     cdef size_t piece_items(self, const Call *call) noexcept nogil
     cdef int launch(self, Call *call, size_t items, double *seconds) noexcept nogil
@@ -98,7 +106,7 @@ cdef class Queue:
 cdef class Kernel:
     cdef Queue queue
     cdef object owner
-    cdef void *handle
+    cdef KernelState state
     cdef bytes signature
     cdef readonly str name
 

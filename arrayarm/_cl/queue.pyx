@@ -19,6 +19,7 @@ from cpython.pythread cimport (
     PyThread_release_lock,
 )
 from libc.stdint cimport int32_t, intptr_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcmp
 from posix.dlfcn cimport RTLD_LAZY, dlopen, dlsym
 from posix.unistd cimport pause
 
@@ -98,7 +99,7 @@ cdef class Queue:
         if not self.lock:
             raise MemoryError
         self.runtime, self.pool, self.allocator = runtime, runtime.pool, runtime.pool.allocate
-        self.handle = pointer_of(runtime.queue)
+        self.handle, self.unreported = pointer_of(runtime.queue), []
         self.launch_function = <uintptr_t>find("clEnqueueNDRangeKernel")
 
     def __dealloc__(self):
@@ -326,16 +327,32 @@ cdef class Queue:
             self.timed_handle = pointer_of(self.runtime.timed_queue)
         return 0
 
+    cdef int report(self) except -1:
+        while self.unreported:
+            label, seconds, detail = self.unreported.pop(0)
+            events.record("kernel", label, self.runtime.name, seconds, detail=detail)
+        return 0
+
+    cdef int set_arguments(self, const Call *call) noexcept nogil:
+        """A null that is already there is skipped, so a kernel's spare inputs are free."""
+        cdef void *null = NULL
+        cdef uint32_t i, before = call.kernel.null_arguments, nulls = 0
+        cdef int status = 0
+        for i in range(call.count):
+            if call.sizes[i] == sizeof(null) and call.values[i]:
+                nulls |= (memcmp(call.values[i], &null, sizeof(null)) == 0) << i
+            if not status and not (before & nulls) >> i & 1:
+                status = self.cl.set_argument(call.kernel.handle, i, call.sizes[i], call.values[i])
+        call.kernel.null_arguments = 0 if status else nulls
+        return status
+
     cdef int enqueue(self, Call *call, double *seconds) noexcept:
         """Returns the driver's status. The caller holds the lock. With `seconds` it waits, and adds
         the kernel's time to them."""
-        cdef SetArgument set_argument = self.cl.set_argument
         cdef size_t piece = self.piece_items(call) if self.job_seconds else call.items
-        cdef int status = 0
-        cdef uint32_t i
+        cdef int status
         with nogil:
-            for i in range(call.count):
-                status = status or set_argument(call.kernel, i, call.sizes[i], call.values[i])
+            status = self.set_arguments(call)
             while not status and call.done < call.items:
                 status = self.launch(call, min(piece, call.items - call.done), seconds)
         return status
@@ -363,7 +380,7 @@ cdef class Queue:
                 status = self.flush()
         # Asking for an event would be a fifth of a launch on NVIDIA's driver.
         status = status or (<Enqueue>self.launch_function)(
-            self.timed_handle if seconds else self.handle, call.kernel, 1,
+            self.timed_handle if seconds else self.handle, call.kernel.handle, 1,
             &call.done if call.done else NULL, &items, &call.group, 0, NULL,
             &event if seconds else NULL,
         )
@@ -430,7 +447,7 @@ cdef class Kernel:
     def __init__(self, Queue queue not None, handle, str name, str signature):
         if len(signature) > MAX_ARGUMENTS:
             raise ValueError(f"{name} has too many arguments")
-        self.queue, self.owner, self.handle = queue, handle, pointer_of(handle)
+        self.queue, self.owner, self.state.handle = queue, handle, pointer_of(handle)
         self.name, self.signature = name, signature.encode()
 
     def __call__(self, global_size, local_size, *args, double cost=0, label="", detail=""):
@@ -439,7 +456,7 @@ cdef class Kernel:
         cdef aa_element scalars[MAX_ARGUMENTS]
         cdef const char *letters = self.signature
         cdef uint32_t i
-        call.kernel, call.count = self.handle, len(args)
+        call.kernel, call.count = &self.state, len(args)
         call.items, call.group = global_size[0], local_size[0]
         call.done, call.cost = 0, cost
         if len(args) != len(self.signature):

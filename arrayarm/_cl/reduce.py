@@ -11,7 +11,7 @@ from .._core.operations import OPS
 from .._core.protocol import Axes, Program, Reduction, Step
 from .._core.view import View
 from . import codegen, elementwise, loops
-from .launcher import Recipe
+from .recipes import Recipe
 from .reduce_plan import Request, plan
 from .runtime import Arguments, Runtime
 

@@ -3,13 +3,14 @@
 import atexit
 import ctypes
 import gc
+import operator
 import os
 import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,9 +20,11 @@ from .._core.events import Report, logs, record
 from .._core.protocol import HostArray, Shape
 from .._core.view import View
 from . import driver, queue, sources, watchdog
+from .builder import Builder
 from .cache import BinaryCache
-from .launcher import Constant, Launch, Offset
+from .interpreter import Interpreter
 from .loops import row_major_strides
+from .recipes import Constant, Launch, Offset
 
 # The host waits rather than run more than twice this many launches ahead of the device.
 LAUNCHES_IN_FLIGHT = 512
@@ -33,10 +36,14 @@ MAX_IDLE_SHARE = 1 / 4
 MAX_IDLE_SHARE_UNIFIED = 1 / 8
 
 Family: TypeAlias = Literal["nvidia", "mali", "adreno", "cpu", "other"]
+Patience: TypeAlias = Literal["now", "by synchronize", "whenever"]
+"""When a kernel must be ready."""
 Piece: TypeAlias = bytes | Offset | Constant
 """Part of an argument that a recipe passes by value."""
 Arguments: TypeAlias = list[int | list[Piece]]
 """Those of a launch in a recipe. An integer is the slot of a buffer."""
+
+Caller: TypeAlias = Callable[..., Any]
 
 _runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
 
@@ -134,7 +141,15 @@ class Runtime:
         self.binaries = None if self.is_pocl else BinaryCache(info.name, info.driver)
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str, str], Kernel] = {}
+        self.builder = Builder(info.name)
+        self.families_built: list[frozenset[str]] = []
         _runtimes.add(self)
+
+    @cached_property
+    def interpreter(self) -> Interpreter:
+        from . import general
+
+        return Interpreter(partial(general.prepare, self))
 
     # Memory
 
@@ -312,16 +327,37 @@ class Runtime:
             pass
         if driver.is_inherited():
             driver.refuse_after_fork()
+        self.builder.wait(source)
         if (source, options) in self._programs:
             handle = self._create_kernel(self._programs[source, options], name)
         else:
-            self._programs[source, options], handle = self.build(name, source, options)
+            with self.builder.holding_up():
+                self._programs[source, options], handle = self.build(name, source, options)
         kernel = Kernel(self, handle, name, signature)
         return self._kernels.setdefault((name, source, options), kernel)
 
-    def build(self, name: str, source: str, options: str = "") -> tuple[Any, Any]:
-        """A program, from the disk if it is there, and its kernel `name`."""
+    def kernel_when(
+        self, name: str, source: str, signature: str, patience: Patience
+    ) -> Kernel | None:
+        """As `kernel`, or None while another thread builds it."""
+        if patience != "now" and (source, "") not in self._programs and not driver.is_inherited():
+            build = partial(self._build_aside, name, source)
+            if self.builder.is_building(source, build, patience == "by synchronize"):
+                return None
+        return self.kernel(name, source, signature)
+
+    def _build_aside(self, name: str, source: str) -> None:
+        self._programs[source, ""], _ = self.build(name, source, aside=True)
+
+    def build(
+        self, name: str, source: str, options: str = "", aside: bool = False
+    ) -> tuple[Any, Any]:
+        """A program, from the disk if it is there, and its kernel `name`.
+
+        A build that is `aside` leaves the queue to other threads.
+        """
         start = time.perf_counter()
+        call = operator.call if aside else self.commands.locked
         if self.job_seconds:
             source = watchdog.instrument(source)
         source = f"{sources.load('prelude')}\n{source}"
@@ -330,9 +366,9 @@ class Runtime:
         options = f"{self._options} {options}".strip()
         key = f"{options}\n{source}"
         binary = self.binaries.read(key) if self.binaries else None
-        built = self._load_binary(name, binary, options) if binary else None
+        built = self._load_binary(name, binary, options, call) if binary else None
         origin = "disk cache" if built else "source"
-        program, handle = built or self._compile(name, source, options)
+        program, handle = built or self._compile(name, source, options, call)
         if self.binaries and not built:
             # Only now is the binary complete on Mali, which compiles as it creates a kernel.
             with suppress(self.cl.Error):
@@ -343,19 +379,21 @@ class Runtime:
     # These two go beneath pyopencl.Program, which adds PYOPENCL_BUILD_OPTIONS (fast-math, perhaps)
     # to every build, turns the compiler's remarks into warnings and has a cache of its own.
 
-    def _compile(self, name: str, source: str, options: str) -> tuple[Any, Any]:
+    def _compile(self, name: str, source: str, options: str, call: Caller) -> tuple[Any, Any]:
         program = self.cl._cl._Program(self.context, source)
         try:
-            self.commands.locked(program._build, options=options.encode())
+            call(program._build, options=options.encode())
         except self.cl.Error as error:
             log = program.get_build_info(self.device, self.cl.program_build_info.LOG)
             raise BuildError(f"{self.info.name} cannot compile {name}: {log or error}") from None
         return program, self._create_kernel(program, name)
 
-    def _load_binary(self, name: str, binary: bytes, options: str) -> tuple[Any, Any] | None:
+    def _load_binary(
+        self, name: str, binary: bytes, options: str, call: Caller
+    ) -> tuple[Any, Any] | None:
         try:
             program = self.cl._cl._Program(self.context, [self.device], [binary])
-            self.commands.locked(program._build, options=options.encode())
+            call(program._build, options=options.encode())
             return program, self.cl.Kernel(program, name)
         except self.cl.Error:
             return None

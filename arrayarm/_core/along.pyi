@@ -12,7 +12,14 @@ _Result = TypeVar("_Result", covariant=True)
 
 class Reduce(Primitive):
     def __init__(
-        self, backend: AnyBackend, method: object, axes: Axes, dtype: DType, keepdims: bool
+        self,
+        backend: AnyBackend,
+        method: object,
+        axes: Axes,
+        dtype: DType,
+        keepdims: bool,
+        step: str | None = None,
+        correction: float = 0,
     ) -> None: ...
 
 class Kernel(Primitive):

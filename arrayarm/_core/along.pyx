@@ -3,37 +3,55 @@
 cimport cython
 from cpython.object cimport PyObject
 
+from .deferring cimport defer_reduction
 from .descriptor cimport Backend, Descriptor, Storage, describe
 from .dispatch cimport Primitive
 from .elementwise cimport convert
-from .fusion cimport compute, provide
-from .host cimport code_of
-from .loops cimport lay_out
+from .fusion cimport compute, is_enabled, provide
+from .host cimport code_of, is_shared
 from .native cimport (
     AA_MAX_DIMENSIONS,
     AA_OP_CAST,
-    AA_OUTPUT,
-    AA_POSITION,
+    AA_OP_ROW_MEAN,
+    AA_OP_ROW_STD,
+    AA_OP_ROW_VAR,
     Operation,
     Program,
+    aa_sizes,
 )
-from .program cimport TO_REDUCE, gather, release_program, start_program
+from .program cimport TO_REDUCE, gather, mark_reduced, release_program, start_program
 from .view cimport View, view_over
 from .views cimport restrided, stack_of, with_axis
+
+from .operations import STEP_CODES
+
+cdef enum:
+    # A program with reductions as steps has a team for each row, and these must fill a device.
+    MIN_FUSED_ROWS = 64
+    # Its loops must fit a kernel's arguments.
+    MAX_FUSED_RANK = 5
 
 
 @cython.final
 cdef class Reduce(Primitive):
-    """A reduction of an array that is not empty. It runs a pending one without storing it."""
+    """A reduction of an array that is not empty. It runs a pending one without storing it.
+
+    `step` names the operation that does the same along a program's rows, if there is one.
+    """
 
     cdef Backend backend
     cdef object method
-    cdef int dtype
+    cdef int dtype, step
+    cdef double correction
     cdef bint keepdims
     cdef bint is_reduced[AA_MAX_DIMENSIONS]
 
-    def __init__(self, Backend backend not None, method, tuple axes, dtype, bint keepdims):
+    def __init__(
+        self, Backend backend not None, method, tuple axes, dtype, bint keepdims, step=None,
+        double correction=0,
+    ):
         self.backend, self.method = backend, method
+        self.step, self.correction = STEP_CODES[step] if step else -1, correction
         self.dtype, self.keepdims = code_of(dtype), keepdims
         for axis in axes:
             self.is_reduced[<int>axis] = True
@@ -48,10 +66,13 @@ cdef class Reduce(Primitive):
                 lengths[rank] = x.lengths[axis]
                 rank += 1
         cdef Descriptor result = describe(self.backend, self.dtype, rank, lengths)
-        provide(result)
-        while (outcome := self.try_to_reduce(x, result)) is not True:
-            if outcome is not False:
-                compute(<Storage>outcome)
+        if self.should_wait(x, result):
+            defer_reduction(x, self.step, self.divisor(x.lengths[rank]), self.method, result)
+        else:
+            provide(result)
+            while (outcome := self.try_to_reduce(x, result)) is not True:
+                if outcome is not False:
+                    compute(<Storage>outcome)
         if not self.keepdims:
             return result
         for axis in range(x.rank - 1, -1, -1):
@@ -60,12 +81,26 @@ cdef class Reduce(Primitive):
             strides[axis] = 1 if self.is_reduced[axis] else result.strides[rank]
         return restrided(result, x.rank, lengths, strides)
 
+    cdef inline bint should_wait(self, Descriptor x, Descriptor result) except -1:
+        """Whether an expression over the same rows may yet take this in."""
+        if self.step < 0 or x.count < self.backend.fusion_threshold or x.rank > MAX_FUSED_RANK:
+            return False
+        cdef Py_ssize_t length = x.lengths[x.rank - 1]
+        if length < 2 or length * aa_sizes[x.code] > self.backend.longest_fused_row:
+            return False
+        if x.strides[x.rank - 1] != 1 or result.count < MIN_FUSED_ROWS:
+            return False
+        return length > self.correction and is_enabled() and not is_shared(x.storage)
+
+    cdef inline double divisor(self, Py_ssize_t length) noexcept:
+        if self.step in (AA_OP_ROW_MEAN, AA_OP_ROW_VAR, AA_OP_ROW_STD):
+            return length - self.correction
+        return 1
+
     cdef object try_to_reduce(self, Descriptor x, Descriptor result):
         """True once it has run, False if it must be tried again, or what must be computed first."""
         cdef Operation operation
         cdef Program program
-        cdef int axis, kept = result.rank
-        cdef Py_ssize_t position = 1
         operation.code, operation.arity, operation.operands[0].array = AA_OP_CAST, 1, <PyObject *>x
         operation.operand_dtype = operation.dtype = x.code
         start_program(&program, x)
@@ -73,17 +108,7 @@ cdef class Reduce(Primitive):
             blocker = gather(&program, &operation, x, x.code, TO_REDUCE)
             if blocker is not None:
                 return blocker
-            for axis in range(x.rank):
-                program.code.loops[axis].reduced = self.is_reduced[axis]
-            if kept > 1 and self.backend.is_host:
-                lay_out(result, program.code.loops, x.rank, program.code.input_count)
-            for axis in range(x.rank - 1, -1, -1):
-                if self.is_reduced[axis]:
-                    program.code.loops[axis].strides[AA_POSITION] = position
-                    position *= x.lengths[axis]
-                else:
-                    kept -= 1
-                    program.code.loops[axis].strides[AA_OUTPUT] = result.strides[kept]
+            mark_reduced(&program, self.is_reduced, result)
             return self.backend.reduce(&program, self.method, result)
         finally:
             release_program(&program)

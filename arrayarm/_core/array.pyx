@@ -254,7 +254,8 @@ cdef class Array(Descriptor):
         if target is not None:
             call.assign(target, value)
             return
-        source = as_value(self, value) if self._backend.is_host else None
+        may_select = self._backend.is_host or is_array(<PyObject *>value)
+        source = as_value(self, value) if may_select else None
         if source is None or not self._backend.assign_selected(self, key, source):
             call.setitem(self, key, value)
 

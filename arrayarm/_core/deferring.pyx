@@ -4,6 +4,7 @@ from cpython.object cimport PyObject
 from cpython.ref cimport Py_XINCREF
 
 from .descriptor cimport (
+    Backend,
     Descriptor,
     Expression,
     Storage,
@@ -13,9 +14,10 @@ from .descriptor cimport (
     set_storage,
 )
 from .fusion cimport compute, copy_as, dense_like, is_enabled, overwrite_operand
-from .host cimport is_shared
+from .host cimport is_shared, to_element
 from .loops cimport same_shape
 from .native cimport (
+    AA_DTYPES,
     AA_MAX_CONSTANTS,
     AA_MAX_INPUTS,
     AA_OP_INPUT,
@@ -27,10 +29,58 @@ from .native cimport (
 )
 from .program cimport MAX_STEPS, TO_MEASURE, gather, release_program, start_program
 
+import os
+
+from . import dtypes
+
+
+cdef extern from "Python.h":
+    void *PyEval_GetFrame()
+
 cdef enum:
     # Shared memory under this many elements is copied, so that a larger result can wait.
     SNAPSHOT_BELOW = 1 << 16
     MAX_COST = 1 << 20
+    MAX_SITES = 1 << 14
+
+# On a device, a place in the user's code computes small arrays at once for this many calls.
+EAGER_CALLS = 8
+
+cdef dict calls_by_site = {}
+cdef dict known_code = {}  # by address, which no other code may then take
+cdef str PACKAGE = os.path.dirname(os.path.dirname(dtypes.__file__)) + os.sep
+
+
+cdef size_t call_site() except? 0:
+    """A hash of the user's instruction that is running, and of our own Python beneath it."""
+    cdef void *running = PyEval_GetFrame()
+    cdef size_t site = 0
+    frame = <object>running if running else None
+    while frame is not None:
+        code = frame.f_code
+        known_code[<size_t><PyObject *>code] = code
+        site = site * 1000003 + (<size_t><PyObject *>code << 12) + <size_t><long>frame.f_lasti
+        frame = frame.f_back if (<str>code.co_filename).startswith(PACKAGE) else None
+    return site
+
+
+cdef bint should_defer(Descriptor result) except -1:
+    """For a fresh result. Small ones wait only in loops, where fewer launches are worth having."""
+    cdef Backend backend = result._backend
+    if result.count >= backend.fusion_threshold:
+        return True
+    if backend.is_host or not backend.is_usable or not result.count:
+        return False
+    if result.count == 1:
+        return True
+    site = call_site() * AA_DTYPES + result.code
+    calls = calls_by_site.get(site, 0)
+    if calls < EAGER_CALLS:
+        if len(calls_by_site) >= MAX_SITES:
+            calls_by_site.clear()
+            known_code.clear()
+        calls_by_site[site] = calls + 1
+    return calls >= EAGER_CALLS
 
 
 cdef bint estimate(Expression expression) noexcept:
@@ -54,6 +104,8 @@ cdef bint estimate(Expression expression) noexcept:
         )
         if below is not None:
             expression.constants += below.constants
+            expression.has_rows |= below.has_rows
+            expression.is_recurrent |= below.is_recurrent
             expression.cost = min(expression.cost + below.cost, <int>MAX_COST)
     return (
         expression.steps <= MAX_STEPS
@@ -127,13 +179,29 @@ cdef Expression defer_as_input(list operands, Descriptor result):
     return expression
 
 
+cdef int defer_reduction(
+    Descriptor x, int step, double divisor, object method, Descriptor result
+) except -1:
+    """Make a fresh result wait for the reduction of `x` along its last axis."""
+    cdef Expression expression = defer_as_input([duplicate(x)], result)
+    cdef Operation *operation = &expression.operation
+    operation.code, operation.operand_dtype, operation.arity = step, x.code, 2
+    operation.operands[1].array, operation.operands[1].dtype = NULL, x.code
+    number = <object>divisor
+    to_element(<PyObject *>number, x.code, &operation.operands[1].value)
+    expression.method = method
+    estimate(expression)
+    expression.has_rows = True
+    return 0
+
+
 cdef bint assign_over_operand(Descriptor target, Descriptor value) except -1:
     """Write a pending value straight to an array that it reads. False if that cannot be done.
 
     The value, which is seldom used again, then waits for a copy of the target.
     """
     cdef Expression old = value.storage.expression
-    if not target._backend.is_host or not target.writable or is_shared(target.storage):
+    if not target.writable or is_shared(target.storage):
         return False
     if old.is_input or old.operation.dtype != target.code or value.code != target.code:
         return False
@@ -149,6 +217,7 @@ cdef bint assign_over_operand(Descriptor target, Descriptor value) except -1:
     copy.layout, copy.steps, copy.inputs = old.layout, 1, 1
     old.detach()
     copy.attach(value.storage)
+    target._backend.report()
     return True
 
 

@@ -34,6 +34,9 @@ cdef class Expression:
     # Programs read two other kinds as inputs: a product, and a join of pieces along an axis.
     cdef bint is_input, is_product
     cdef int pieces, axis
+    cdef object method        # the backend's, if this is a reduction along the last axis
+    cdef bint has_rows        # it is such a reduction, or was made from one that waited
+    cdef bint is_recurrent    # it is one statement of a loop, so what it shares is stored
 
     cdef void attach(self, Storage storage) noexcept
     cdef void detach(self) noexcept
@@ -52,6 +55,7 @@ cdef class Storage:
     cdef Ring orphan
     cdef Py_ssize_t views, reader_count, exports
     cdef size_t version   # counts writes
+    cdef tuple derived    # see `View.derived`
     cdef PyObject *maker  # the array that it was made for, while that lives
 
     cdef void take_memory(self, Storage other) noexcept
@@ -75,12 +79,13 @@ cdef class Descriptor:
 cdef class Backend:
     cdef public str name
     cdef public object device
-    cdef public Py_ssize_t max_bytes, fusion_threshold, recomputes_from
+    cdef public Py_ssize_t max_bytes, fusion_threshold, recomputes_from, longest_fused_row
     cdef readonly bint is_host
     cdef public bint is_usable  # false for a device whose driver was left behind by a fork
     cdef size_t number
 
     cdef int allocate(self, Storage storage) except -1
+    cdef int report(self) except -1
     cdef int read(self, Descriptor x, aa_element *element) except -1
     cdef bint apply(
         self, aa_instruction step, int64_t count, char **operands, const int64_t *strides

@@ -10,6 +10,7 @@ class Backend:
     max_bytes: int
     fusion_threshold: int
     recomputes_from: int
+    longest_fused_row: int
 
 AnyBackend: TypeAlias = Backend | protocol.Backend
 

@@ -65,6 +65,10 @@ cdef class Backend:
         """Give the storage memory for its `nbytes`."""
         raise NotImplementedError
 
+    cdef int report(self) except -1:
+        """Tell profiles of what has run while Python could not."""
+        return 0
+
     cdef int read(self, Descriptor x, aa_element *element) except -1:
         """Copy the first element of `x` to the host."""
         memcpy(element, address(x), aa_sizes[x.code])

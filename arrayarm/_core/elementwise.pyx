@@ -5,7 +5,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .deferring cimport assign_over_operand, defer
+from .deferring cimport assign_over_operand, defer, should_defer
 from .descriptor cimport (
     Backend,
     Descriptor,
@@ -112,7 +112,7 @@ cdef void follow_operands(const Operation *operation, Descriptor result) noexcep
 cdef Descriptor produce(const Operation *operation, Descriptor result):
     if result.rank > 1:
         follow_operands(operation, result)
-    if result.count >= result._backend.fusion_threshold:
+    if should_defer(result):
         defer(operation, result)
     else:
         provide(result)
@@ -199,8 +199,6 @@ cdef class Update(Primitive):
             if result.storage is not None and x.storage.views == x.storage.reader_count + 1:
                 take_place(x, result)
                 return x
-        elif operation.dtype != x.code and not x._backend.is_host:  # general kernels cannot cast
-            result = produce(&operation, describe(x._backend, operation.dtype, x.rank, x.lengths))
         else:
             begin_write(x)
             execute(&operation, x)

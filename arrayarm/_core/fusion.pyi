@@ -3,6 +3,7 @@ from .protocol import Backend
 
 backends: list[Backend]
 
+def start(x: object) -> None: ...
 def synchronize(*arrays: Array) -> None:
     """Return once these arrays are computed; with none, once all deferred and queued work is."""
 

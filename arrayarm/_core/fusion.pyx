@@ -28,6 +28,7 @@ from .descriptor cimport (
 from .loops cimport is_line, may_share, overlaps, same_layout, set_strides
 from .native cimport (
     AA_LINE_OUTPUT,
+    AA_MAX_DIMENSIONS,
     AA_OP_CAST,
     AA_OP_INPUT,
     AA_OUTPUT,
@@ -43,12 +44,14 @@ from .native cimport (
 )
 from .pieces cimport cut_into_pieces
 from .program cimport (
+    TO_REDUCE,
     TO_STORE,
     gather,
     has_one_reader,
     input_of,
     is_plain_copy,
     is_stale,
+    mark_reduced,
     release_program,
     set_input,
     start_program,
@@ -300,6 +303,14 @@ cdef bint take_over_input(Program *program, Descriptor result) noexcept:
     return True
 
 
+cdef bint reduce_rows(Program *program, Expression reduction, Descriptor result) except -1:
+    cdef bint is_reduced[AA_MAX_DIMENSIONS]
+    for axis in range(result.rank + 1):
+        is_reduced[axis] = axis == result.rank
+    mark_reduced(program, is_reduced, result)
+    return result._backend.reduce(program, reduction.method, result)
+
+
 cdef Storage try_to_compute(Storage storage):
     """Compute a pending storage, or return what must be computed first."""
     cdef Program program
@@ -311,20 +322,28 @@ cdef Storage try_to_compute(Storage storage):
     cdef Descriptor result = dense_like(expression.layout)
     cdef Descriptor itself = None
     cdef Operation operation = expression.operation
-    if expression.is_input:  # a copy of itself, which reads its parts or its factors
+    cdef Descriptor shape = result
+    cdef bint reduces = expression.method is not None, has_run
+    if reduces:
+        shape = <Descriptor>operation.operands[0].array
+        start_cast(&operation, shape.code)
+    elif expression.is_input:  # a copy of itself, which reads its parts or its factors
         itself = dense_like(result)
         set_storage(itself, storage)
         start_cast(&operation, itself.code)
         operation.operands[0].array = <PyObject *>itself
-    start_program(&program, result)
+    start_program(&program, shape)
     program.product, program.is_deferred = <PyObject *>storage, True
     try:
-        blocker = gather(&program, &operation, result, result.code, TO_STORE)
+        blocker = gather(
+            &program, &operation, shape, shape.code, TO_REDUCE if reduces else TO_STORE
+        )
         if blocker is not None:
             return blocker
         if not take_over_input(&program, result):
             give_memory(result)
-        if run(&program, result) and storage.expression is expression:
+        has_run = reduce_rows(&program, expression, result) if reduces else run(&program, result)
+        if has_run and storage.expression is expression:
             result = duplicate(result) if result.storage is None else result
             storage.take_memory(result.storage)
             expression.detach()
@@ -345,89 +364,7 @@ cdef int compute(Storage storage) except -1:
     return 0
 
 
-cdef Storage held_result(Expression reader):
-    """Its pending result, or if nobody holds that, one that is held and takes it in."""
-    cdef Storage storage = <Storage>reader.storage
-    while not is_held(storage) and storage.reader_count:
-        storage = <Storage>(<Expression>storage.readers.next.owner).storage
-    return storage
-
-
-cdef bint reads(Expression reader, Descriptor written) noexcept:
-    cdef int k
-    for k in range(reader.operation.arity):
-        if reader.operation.operands[k].array:
-            x = <Descriptor>reader.operation.operands[k].array
-            if x.storage is written.storage and overlaps(x, written):
-                return True
-    return False
-
-
-cdef int settle(Storage storage, Descriptor written) except -1:
-    """Compute the storage, and whatever pending reads `written`, or if that is None any of it."""
-    cdef Ring *link
-    if storage.expression is not None:
-        compute(storage)
-    while True:
-        link = storage.readers.next
-        if written is not None and storage.reader_count <= MAX_SPARED_READERS:
-            while link.owner and not reads(<Expression>link.owner, written):
-                link = link.next
-        if link.owner:
-            compute(held_result(<Expression>link.owner))
-        elif not wait_for_runs(storage, True):
-            storage.version += 1
-            return 0
-
-
-cdef int begin_write(Descriptor x) except -1:
-    """Ready an array to be changed. Every write to a user's array starts here."""
-    if not x.writable:
-        errors.refuse_write()
-    return 0 if x.storage is None else settle(x.storage, x)
-
-
-cdef bint leads_only_to(Expression reader, Storage value) noexcept:
-    cdef Storage storage = <Storage>reader.storage
-    while storage is not value and not is_held(storage) and has_one_reader(storage):
-        storage = <Storage>(<Expression>storage.readers.next.owner).storage
-    return storage is value
-
-
-cdef bint overwrite_operand(Descriptor target, Descriptor value) except -1:
-    """Run `x[...] = f(x)` in one pass, under the conditions of `take_over_input`.
-
-    If that succeeds, the caller must at once make `value` wait for a copy of the target.
-    """
-    cdef Storage storage = target.storage, result = value.storage
-    cdef Ring *link = storage.readers.next
-    if result.views != 1 or is_pending(target) or is_profiling() or not is_only_thread():
-        return False
-    while link.owner:
-        if not leads_only_to(<Expression>link.owner, result):
-            return False
-        link = link.next
-    cdef Expression expression = result.expression
-    cdef Program program
-    start_program(&program, target)
-    program.product, program.is_deferred, program.keeps_lock = <PyObject *>result, True, True
-    try:
-        if gather(&program, &expression.operation, target, target.code, TO_STORE) is not None:
-            return False
-        if program.has_joins or program.product_input >= 0:
-            return False
-        for k in range(program.code.input_count):
-            if program.storages[k] == <PyObject *>storage:
-                x = input_of(&program, k, target)
-                if overlaps(x, target) and not same_layout(x, target):
-                    return False
-        program.in_place = True
-        if not run(&program, target):
-            return False
-    finally:
-        release_program(&program)
-    storage.version += 1
-    return True
+include "writing.pxi"
 
 
 # Copies and reads
@@ -491,6 +428,13 @@ def synchronize(*arrays):
                 compute(storage)
     for backend in backends:
         backend.synchronize()
+
+
+def start(x):
+    """Queue the work that a value waits for. A mere copy, as of an element, needs none."""
+    if is_array(<PyObject *>x) and is_pending(<Descriptor>x):
+        if not is_plain_copy((<Descriptor>x).storage):
+            compute((<Descriptor>x).storage)
 
 
 backends = []

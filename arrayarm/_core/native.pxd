@@ -10,7 +10,7 @@ cdef extern from "program.h":
         AA_OUTPUT, AA_POSITION, AA_OPERANDS, AA_LINE_OUTPUT
         AA_DTYPES, AA_BOOL, AA_INT64, AA_UINT64, AA_FLOAT32, AA_FLOAT64, AA_COMPLEX64, AA_COMPLEX128
         AA_OPERATIONS, AA_OP_INPUT, AA_OP_CONSTANT, AA_OP_CAST, AA_OP_WHERE, AA_OP_POW, AA_OP_SQUARE
-        AA_OP_POSITION
+        AA_OP_POSITION, AA_OP_ROW_MEAN, AA_OP_ROW_VAR, AA_OP_ROW_STD
 
     const uint8_t aa_sizes[]
     const char aa_kinds[]
@@ -83,6 +83,7 @@ cdef struct Program:
     bint in_place     # its target is one of its inputs
     PyObject *product  # the pending storage that it computes, or NULL
     bint has_joins     # some inputs are pending joins, so it runs in pieces
+    bint has_rows      # some steps are reductions along its last axis
     bint keeps_lock    # no other thread may run meanwhile
     int product_input  # the input that is a pending product, or -1
     int spent_input    # one that lies as the result does, and that nothing else can read, or -1

@@ -131,8 +131,15 @@ DRAWS = {
 # Takes two uint64 as the halves of a fraction, and scales that to an integer from 0 to the third.
 SCALE_BITS = Op("scale_bits", 3, "u", cost=8)
 
+# A reduction of a step along the program's last axis, repeated along it. The second operand is the
+# divisor of a mean or a variance, and otherwise 1.
+ROW_REDUCTIONS = {
+    f"row_{kind}": Op(f"row_{kind}", 2, "f", cost=4)
+    for kind in ("sum", "mean", "max", "min", "var", "std", "norm")
+}
+
 # The namespace has a function for each of OPS, and for none of the others.
-ALL_OPS = {**OPS, **DRAWS, SCALE_BITS.name: SCALE_BITS}
+ALL_OPS = {**OPS, **DRAWS, SCALE_BITS.name: SCALE_BITS, **ROW_REDUCTIONS}
 
 # What a step of a program can be. Its code is its position here.
 LEAVES = ("input", "position", "constant")

@@ -1,4 +1,4 @@
-"""The primitive for products, which on the cpu fuses with the work before or after it."""
+"""The primitive for products, which may fuse with the work before or after it."""
 
 cimport cython
 from cpython.object cimport PyObject
@@ -28,7 +28,7 @@ cdef object ZERO = 0
 
 cdef inline bint is_worth_fusing(Descriptor x, Descriptor result) noexcept:
     """Whether an operand that multiplies a vector is better computed within the sums."""
-    if not is_pending(x) or x.count < x._backend.recomputes_from:
+    if not is_pending(x) or x.count < max(x._backend.recomputes_from, x._backend.fusion_threshold):
         return False
     cdef Expression expression = x.storage.expression
     return not expression.is_input and not expression.runs and x.count > result.count
@@ -75,7 +75,7 @@ cdef class Product(Primitive):
     """The matrix product, or with `of_vectors` the dot products along the last axis, in a dtype
     that the operands promote to. A third operand, of that dtype and shape, receives the result.
 
-    `sum_products(a, b, axis)` is given for floats on the cpu. It sums `a * b`, which fuses.
+    `sum_products(a, b, axis)` is given for floats. It sums `a * b`, which fuses.
     """
 
     cdef int dtype
@@ -123,7 +123,7 @@ cdef class Product(Primitive):
         if out is not None and begin_direct_write(out, a, b):
             multiply(a, b, duplicate(out), is_row, is_column)
             return out
-        if self.sum_products is not None and out is None:
+        if self.sum_products is not None and out is None and a._backend.is_host:
             if not rank and a.code == b.code and a._backend.dot(a, b, &result.value):
                 return result
             if not self.of_vectors and try_to_defer(a, b, result):

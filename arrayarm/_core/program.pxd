@@ -16,6 +16,7 @@ cdef Descriptor input_of(Program *program, int number, Descriptor target)
 cdef Storage gather(
     Program *program, const Operation *operation, Descriptor shape, int dtype, Purpose purpose
 )
+cdef void mark_reduced(Program *program, const bint *is_reduced, Descriptor result) noexcept
 cdef bint has_one_reader(Storage storage) noexcept
 cdef bint is_plain_copy(Storage storage) noexcept
 

@@ -19,7 +19,7 @@ from .descriptor cimport (
     is_pending,
     set_storage,
 )
-from .loops cimport arrange, set_strides, start_loops
+from .loops cimport arrange, lay_out, same_shape, set_strides, start_loops
 from .native cimport (
     AA_MAX_CONSTANTS,
     AA_MAX_DIMENSIONS,
@@ -28,6 +28,8 @@ from .native cimport (
     AA_OP_CONSTANT,
     AA_OP_INPUT,
     AA_OP_POSITION,
+    AA_OUTPUT,
+    AA_POSITION,
     PIECE_AXES,
     Operand,
     Operation,
@@ -51,6 +53,10 @@ cdef enum:
     MAX_RUNS = 2
     # One that costs more than this is not worth running twice to save a pass over memory.
     CHEAP = 8
+    # On a device, a launch takes about as long as this many additions.
+    LAUNCH_COST = 1 << 21
+    # Values that are shared, and made of shared values to this depth, come from a loop.
+    RECURRENCE_DEPTH = 3
     WAIT_MICROSECONDS = 50
 
 
@@ -70,6 +76,8 @@ cdef struct Gathering:
     Program *program
     Purpose purpose
     bint may_inline, may_recompute
+    bint cuts_loops, has_recurrence
+    int forks_above  # how many of the expressions that lead here have several readers
     PyObject *shape
     int dtype
     int shared_above  # how many of the expressions that lead here may be needed again
@@ -84,6 +92,7 @@ cdef void start_program(Program *program, Descriptor shape) noexcept:
     program.code.step_count = program.code.input_count = program.code.constant_count = 0
     program.code.loop_count = shape.rank
     program.is_deferred = program.in_place = program.has_joins = program.keeps_lock = False
+    program.has_rows = False
     program.product_input = program.spent_input = -1
     program.product = program.sources = NULL
     program.piece_count = 0
@@ -204,74 +213,7 @@ cdef bint push_view(
     return True
 
 
-cdef bint has_one_reader(Storage storage) noexcept:
-    cdef Ring *link = storage.readers.next
-    while link.owner == storage.readers.next.owner and link.owner:
-        link = link.next
-    return not link.owner
-
-
-cdef bint should_inline(
-    Gathering *g, Storage storage, int dtype, const Placement *at, bint is_seen, int depth
-) noexcept:
-    cdef Expression expression = storage.expression
-    cdef const aa_program *code = &g.program.code
-    cdef int axis
-    if dtype != expression.operation.dtype or expression.is_input:  # the first, for complex parts
-        return False
-    if is_plain_copy(storage):
-        return True
-    if not g.may_inline:
-        return False
-    for axis in range(code.loop_count):
-        if at.strides[axis] == 0 and code.loops[axis].length > 1:
-            return False  # each element would be computed many times
-    if g.purpose == TO_MEASURE:
-        return True
-    if expression.runs >= MAX_RUNS:
-        return False
-    if g.may_recompute:
-        return not is_seen or expression.cost <= CHEAP
-    # Within the caches a stored value costs little, so nothing that may be needed again is inlined.
-    # A caller's own operand is held whether or not it will be.
-    if depth == 0:
-        return not is_seen and (g.purpose == TO_STORE or expression.cost <= CHEAP)
-    return not is_seen and not is_held(storage) and has_one_reader(storage)
-
-
-cdef bint may_read_join(Gathering *g, Storage storage, int dtype) noexcept:
-    """Whether this is a join that the program can read part by part."""
-    cdef Expression join = storage.expression
-    if not join.pieces or dtype != join.operation.dtype or g.purpose == TO_REDUCE:
-        return False
-    if g.program.product_input >= 0:
-        return False
-    return g.program.code.loop_count <= PIECE_AXES and (
-        join.runs < MAX_RUNS or g.program.product == <PyObject *>storage
-    )
-
-
-cdef inline bint is_private(Gathering *g, Storage storage) noexcept:
-    """Whether nothing but this program can lead to it."""
-    return not g.shared_above and not is_held(storage) and has_one_reader(storage)
-
-
-cdef bint may_multiply(Gathering *g, Storage storage, const Placement *at, int depth) noexcept:
-    """Whether this is a product that the program can compute as it goes, and will not be again."""
-    cdef Expression product = storage.expression
-    if not product.is_product or g.program.product_input >= 0 or g.program.has_joins:
-        return False
-    if g.purpose == TO_REDUCE or not is_whole(&g.program.code, at, product.layout):
-        return False
-    if g.purpose == TO_MEASURE or g.program.product == <PyObject *>storage:
-        return True
-    return not product.runs and (depth == 0 or is_private(g, storage))
-
-
-cdef bint may_read(Gathering *g, Descriptor x, const Placement *at, int depth) noexcept:
-    if x.storage.expression is None:
-        return True
-    return may_read_join(g, x.storage, x.code) or may_multiply(g, x.storage, at, depth)
+include "inlining.pxi"
 
 
 cdef inline int steps_of(PyObject *storage) noexcept:
@@ -292,7 +234,7 @@ cdef int include_array(
     cdef aa_program *code = &g.program.code
     cdef Storage storage = x.storage
     cdef size_t compared = (1 + code.loop_count) * sizeof(Py_ssize_t)
-    cdef bint is_shared, is_seen = False
+    cdef bint is_shared, has_readers, is_seen = False
     cdef int i, step
     for i in range(g.visit_count):
         if g.visits[i].storage == <PyObject *>storage:
@@ -330,9 +272,17 @@ cdef int include_array(
                 g.largest_reused = <PyObject *>storage
         g.program.is_deferred = True
         is_shared = depth and not is_private(g, storage)
+        has_readers = depth and not has_one_reader(storage)
         g.shared_above += is_shared
-        step = include_operation(g, &storage.expression.operation, storage, at, depth + 1)
+        g.forks_above += has_readers
+        if storage.expression.method is None:
+            step = include_operation(g, &storage.expression.operation, storage, at, depth + 1)
+        else:
+            g.program.has_rows = True
+            step = include_operation(g, &storage.expression.operation, None, NULL, depth + 1)
         g.shared_above -= is_shared
+        g.forks_above -= has_readers
+        storage.expression.is_recurrent |= g.has_recurrence
     else:
         g.blocker = <PyObject *>storage
         return BLOCKED
@@ -414,7 +364,12 @@ cdef Storage gather(
             give_storage(<Descriptor>array)
     g.program, g.purpose, g.visit_count, g.largest = program, purpose, 0, NULL
     g.shape, g.dtype, g.shared_above, g.largest_reused = <PyObject *>shape, dtype, 0, NULL
-    g.may_inline = shape.count >= shape._backend.fusion_threshold
+    cdef bint is_large = shape.count >= shape._backend.fusion_threshold
+    g.may_inline = is_large or not (shape._backend.is_host or purpose == TO_REDUCE)
+    g.cuts_loops, g.forks_above = is_large and not shape._backend.is_host, 0
+    g.has_recurrence = False
+    if program.product:
+        g.has_recurrence = (<Storage>program.product).expression.is_recurrent
     g.may_recompute = shape.count >= shape._backend.recomputes_from
     cdef int depth = program.product != NULL
     if include_cast(&g, include_operation(&g, operation, None, NULL, depth), dtype) == BLOCKED:
@@ -424,6 +379,24 @@ cdef Storage gather(
             if (<Storage>g.visits[i].storage).expression is not None:
                 (<Storage>g.visits[i].storage).expression.runs += 1
     return None
+
+
+cdef void mark_reduced(Program *program, const bint *is_reduced, Descriptor result) noexcept:
+    """Give the loops of a gathered program their part in a reduction."""
+    cdef aa_loop *loops = program.code.loops
+    cdef int axis, rank = program.code.loop_count, kept = result.rank
+    cdef Py_ssize_t position = 1
+    for axis in range(rank):
+        loops[axis].reduced = is_reduced[axis]
+    if kept > 1 and result._backend.is_host:
+        lay_out(result, loops, rank, program.code.input_count)
+    for axis in range(rank - 1, -1, -1):
+        if is_reduced[axis]:
+            loops[axis].strides[AA_POSITION] = position
+            position *= loops[axis].length
+        else:
+            kept -= 1
+            loops[axis].strides[AA_OUTPUT] = result.strides[kept]
 
 
 # Deferred work must read its inputs as they were, and no lock guards them. Until a program starts,

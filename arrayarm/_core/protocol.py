@@ -66,7 +66,9 @@ class Backend(Protocol):
     max_bytes: int
     """No single array can be larger."""
     fusion_threshold: int
-    """Results with fewer elements are computed at once."""
+    """With fewer elements, the cpu computes a result at once, and a device before it reduces it."""
+    longest_fused_row: int
+    """The most bytes in a row whose reduction can wait, and join the expression that uses it."""
     recomputes_from: int
     """From this many elements, running an expression twice is better than storing its values."""
 

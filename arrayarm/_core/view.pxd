@@ -15,3 +15,4 @@ cdef class View:
 cpdef View view_over(Descriptor x)
 cdef object program_to_python(Program *program, Descriptor target)
 cdef View wrap(Descriptor x)
+cdef int program_from_python(Program *program, object source) except -1

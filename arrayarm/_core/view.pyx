@@ -1,10 +1,12 @@
 """Arrays and programs as a backend's Python sees them, with their layout in the open."""
 
 cimport cython
+from cpython.object cimport PyObject
 
 from .descriptor cimport (
     Backend,
     Descriptor,
+    Storage,
     as_tuple,
     blank,
     describe,
@@ -14,21 +16,24 @@ from .descriptor cimport (
     set_storage,
 )
 from .fusion cimport limit_orphans, make_ready, provide
-from .host cimport borrow, code_of, dtype_of, host_view, to_number
+from .host cimport borrow, code_of, dtype_of, host_view, is_shared, to_element, to_number
 from .loops cimport is_row_major, overlaps, same_layout
 from .native cimport (
+    AA_MAX_CONSTANTS,
     AA_MAX_DIMENSIONS,
+    AA_MAX_INPUTS,
+    AA_MAX_STEPS,
     AA_OP_CONSTANT,
     Program,
     aa_arities,
     aa_instruction,
     aa_program,
 )
-from .program cimport input_of
+from .program cimport input_of, set_input
 from .views cimport broadcast, component, diagonal, index, permute, reshaped
 
 from . import protocol
-from .operations import STEP_NAMES
+from .operations import STEP_CODES, STEP_NAMES
 
 
 cdef View wrap(Descriptor x):
@@ -171,6 +176,18 @@ cdef class View:
     def component(self, bint imaginary):
         return wrap(component(self.array, imaginary))
 
+    def derived(self, make):
+        """What `make()` gave for these elements, or a new result once the memory has changed.
+
+        A storage keeps the last, which must not lead back to it.
+        """
+        cdef Storage storage = self.array.storage
+        state = storage.version, self.offset, self.shape, self.strides
+        kept = storage.derived
+        if kept is None or kept[0] != state or is_shared(storage):
+            kept = storage.derived = state, make()
+        return kept[1]
+
     def clashes_with(self, View target not None):
         """Whether writing one element of `target` might change this view at another."""
         return overlaps(self.array, target.array) and not same_layout(self.array, target.array)
@@ -192,3 +209,27 @@ cdef object program_to_python(Program *program, Descriptor target):
     inputs = [wrap(input_of(program, i, target)) for i in range(code.input_count)]
     shape = tuple([code.loops[i].length for i in range(code.loop_count)])
     return protocol.Program(tuple(steps), inputs, constants, shape)
+
+
+cdef int program_from_python(Program *program, object source) except -1:
+    """Fill a started program. The inputs broadcast to its loops."""
+    cdef aa_program *code = &program.code
+    cdef aa_instruction *step
+    cdef int k
+    if len(source.steps) > AA_MAX_STEPS or len(source.inputs) > AA_MAX_INPUTS:
+        raise ValueError("a program is too long")
+    for name, dtype, args in source.steps:
+        step = &code.steps[code.step_count]
+        code.step_count += 1
+        step.operation, step.dtype = STEP_CODES[name], code_of(dtype)
+        for k in range(3):
+            step.args[k] = args[min(k, len(args) - 1)]
+        is_leaf = not aa_arities[step.operation]
+        step.operand_dtype = step.dtype if is_leaf else code.steps[step.args[2]].dtype
+    for k, view in enumerate(source.inputs):
+        set_input(program, k, (<View?>view).array)
+    for constant in source.constants[:AA_MAX_CONSTANTS]:
+        k = code.constant_count
+        to_element(<PyObject *>constant, code_of(constant.dtype), &code.constants[k])
+        code.constant_count += 1
+    return 0

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from arrayarm._cl import devices, runtime, watchdog
+from arrayarm._core import deferring
 
 MAX_GROUP = 64
 LOCAL_BYTES = 16 << 10
@@ -65,9 +66,9 @@ def impose():
     assert devices._survey is None, "the devices have already been opened without the limits"
     describe, build, launch = devices.describe, runtime.Runtime.build, runtime.Kernel.__call__
 
-    def checked_build(self, name, source, options=""):
+    def checked_build(self, name, source, *args, **options):
         check_source(name, source)
-        return build(self, name, source, options)
+        return build(self, name, source, *args, **options)
 
     def checked_launch(self, global_size, local_size, *args, **labels):
         check_launch(self, global_size, local_size, args)
@@ -80,6 +81,7 @@ def impose():
         return recipe_launch(self, items, group, cost, *args)
 
     recipe_launch, runtime.Kernel.launch = runtime.Kernel.launch, checked_recipe_launch
+    deferring.EAGER_CALLS = 0  # so that these tests also cover small arrays that wait
     devices.describe = lambda device: narrow(describe(device))
     runtime.Runtime.build = checked_build
     runtime.Kernel.__call__ = checked_launch

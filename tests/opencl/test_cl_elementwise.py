@@ -222,9 +222,9 @@ def test_contiguous_copies_only_if_it_must(rt):
 
 
 @pytest.mark.oclgrind
-def test_every_elementwise_kernel_on_a_tiny_array(rt, monkeypatch):
+def test_every_elementwise_kernel_on_a_tiny_array(opencl, rt, monkeypatch):
     monkeypatch.setattr("arrayarm._cl.fused.GROUP", 64)
-    assert rt.download(elementwise.iota(rt, 70)).tolist() == list(range(70))
+    assert xp.arange(70, device=opencl).tolist() == list(range(70))
     host = noise(35, 36)
     x = rt.upload(host)
     assert_identical(apply(rt, "add", host[0], np.float32(1)), host[0] + 1)

@@ -47,8 +47,9 @@ def assert_stays_lost(board, x, cause):
 def keep_busy(board, x):
     """Call every routine that the queue uses."""
     board.rt.commands.launches_in_flight = 2
+    x = x + 1
     for _ in range(6):
-        x = x + 1
+        x += 1
     x[board.put(np.zeros((1, 1), np.int64))]
     xp.synchronize(x)
 

@@ -51,6 +51,13 @@ def test_expressions(run, shape):
     assert_allclose(run(xp.exp, a), np.exp(a.astype("f8")), rtol=3 * EPS)
 
 
+def test_a_reduction_of_rows_within_an_expression(run, opencl, monkeypatch):
+    monkeypatch.setattr(opencl._backend, "longest_fused_row", 4096)
+    a = random(LARGE, "f4") + 3
+    scaled = run(lambda x: x / xp.std(x, axis=1, keepdims=True), a)
+    assert_allclose(scaled, a / a.astype("f8").std(axis=1, keepdims=True), rtol=5 * EPS)
+
+
 def test_the_next_number_after_a_zero_has_the_other_zeros_sign(run):
     zeros = np.array([0.0, -0.0], "f4")
     assert_array_equal(np.signbit(run(xp.nextafter, zeros, -zeros)), [True, False])

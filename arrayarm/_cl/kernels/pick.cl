@@ -1,5 +1,6 @@
-// A few elements of a vector, by indices or by a mask, in one launch of one work-group. Needs
-// items.cl, and GROUP. `*count` receives the length of the result, or -1 for a bad index.
+// A few elements of a vector, or the true places of a short mask, in one launch of one work-group.
+// Needs items.cl, and GROUP.
+// `*count` receives the length of the result, or -1 for a bad index.
 
 typedef struct {
     long start, stride, length;
@@ -24,20 +25,19 @@ kernel void pick_by_indices(global uchar *result, global long *count, global con
     }
 }
 
-// The result has room for every element.
-kernel void pick_by_mask(global uchar *result, global long *count, global const uchar *source,
-                         Vector from, global const uchar *mask, Vector by, int itemsize) {
+// `positions` has room for every element of the mask.
+kernel void list_mask(global long *positions, global long *count, global const uchar *mask,
+                      long start, long stride, int length) {
     local int counts[GROUP];
     const int id = get_local_id(0), items = get_local_size(0);
-    const int run = ((int)by.length + items - 1) / items;
-    const int first = id * run, last = min(first + run, (int)by.length);
+    const int run = (length + items - 1) / items;
+    const int first = id * run, last = min(first + run, length);
     int own = 0, next = 0;
-    for (int i = first; i < last; i++) own += mask[by.start + i * by.stride] != 0;
+    for (int i = first; i < last; i++) own += mask[start + i * stride] != 0;
     counts[id] = own;
     synchronize_local();
     for (int other = 0; other < id; other++) next += counts[other];
     for (int i = first; i < last; i++)
-        if (mask[by.start + i * by.stride])
-            move_item(result, next++, source, from.start + i * from.stride, itemsize);
+        if (mask[start + i * stride]) positions[next++] = i;
     if (id == items - 1) *count = next;
 }

@@ -7,7 +7,8 @@ from typing import TypeAlias
 from ..._core.dtypes import DType
 from ..._core.protocol import Shape
 from ..._core.view import View
-from ..launcher import Recipe, forget_recipes
+from ..launcher import forget_recipes
+from ..recipes import Recipe
 from ..runtime import Runtime
 from .choose import make_plan
 from .plan import Plan

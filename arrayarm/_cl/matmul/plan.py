@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..._core.dtypes import DType, real_of
 from ..._core.view import View
 from .. import watchdog
-from ..launcher import Offset, Recipe
+from ..recipes import Offset, Recipe
 from ..runtime import Arguments, Kernel, Piece, Runtime
 from ..sources import C_TYPES, load
 from .problem import MAX_STACK_AXES, Matrix, Problem

@@ -14,7 +14,7 @@ from ..._api.devices import device_or_default
 from ..._core import dtypes
 from . import plot, pool, processes, report
 from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
-from .libraries import OURS, find_clblast, opencl_runtime
+from .libraries import COMPILED_TORCH, OURS, find_clblast, opencl_runtime
 from .results import Results, Row
 
 IMPORT_ROW = "import"
@@ -116,6 +116,7 @@ def _compare(cases: list[AnyCase], results: Results) -> None:
         has_cuda = not is_cpu and opencl_runtime(settings.device).info.family == "nvidia"
         if (is_cpu or has_cuda) and find_spec("torch"):
             start("torch", [case for case in cases if case.group not in ("sklearn", EVERYDAY)])
+            start(COMPILED_TORCH, [case for case in cases if case.group == "programs"])
         if has_cuda and find_spec("cupy"):
             start("cupy", [case for case in cases if case.group in ("overhead", EVERYDAY)])
         if not is_cpu and find_clblast():

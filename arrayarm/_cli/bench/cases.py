@@ -40,7 +40,7 @@ class Case:
     dtype: str = "float32"
     flops: int = 0
     batched: bool = False
-    """Whether to wait only after a run of calls. The result must not be a deferred one."""
+    """Whether to wait only after a run of calls."""
     transposed: tuple[bool, bool] | None = None
     """Set for a plain product of two matrices, which a BLAS can run."""
     prepare: Callable[[HostArray], HostArray] | None = None

@@ -24,14 +24,17 @@ class EverydayTrial:
         self._hosts = operands.named_in(call.source, case.side, case.dtype)
         xp, source = library.spelling(call)
         uploaded = {name: library.upload(host) for name, host in self._hosts.items()}
-        self._variables = {"xp": xp, "wait": library.wait, **uploaded}
+        self._variables = {"xp": xp, "wait": library.wait, "start": library.start, **uploaded}
         # Some calls leave no array to wait for, and a wait for any array empties the queue.
         self._any_array = library.upload(np.zeros(1, case.dtype))
         library.wait(self._any_array)
 
-        # A deferred result that nobody waits for is never computed. The smallest are not deferred.
-        if not case.is_smallest:
-            source = f"{source}; wait({call.updates})" if call.updates else f"wait({source})"
+        # A deferred result that nobody waits for is never computed.
+        if not case.is_smallest or library.start:
+            ending = "start" if case.is_smallest else "wait"
+            source = (
+                f"{source}; {ending}({call.updates})" if call.updates else f"{ending}({source})"
+            )
         self._timer = timeit.Timer(
             source,
             setup="; ".join(f"{name} = variables[{name!r}]" for name in self._variables),

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core import fusion
 from ..._core.protocol import HostArray
 from ..._neon import library as native
 from .cases import Case, Settings
@@ -16,12 +17,15 @@ from .checks import Key
 from .everyday.calls import Call
 
 OURS = "arrayarm"
+COMPILED_TORCH = "torch.compile"
 
 
 class Library:
     """NumPy, and the base of the others."""
 
     xp: Any = np
+    start: Callable[[object], None] | None = None
+    """Queues the work for a small result, in a library that would otherwise never compute it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -61,6 +65,8 @@ class Arrayarm(Library):
         super().__init__(settings)
         self.xp = importlib.import_module(OURS)
         self.xp.set_default_device(settings.device)
+        if settings.device != "cpu":
+            self.start = fusion.start
 
     def describe(self) -> str:
         if self.settings.device == "cpu":
@@ -106,6 +112,13 @@ class Torch(Library):
 
     def download(self, result: Any, key: Key) -> HostArray:
         return np.asarray(result[key].cpu())
+
+
+class CompiledTorch(Torch):
+    """The same code under `torch.compile`, which its first call builds for these shapes."""
+
+    def bind(self, case: Case, operands: list[Any]) -> Callable[[], Any]:
+        return partial(self._torch.compile(case.compute, dynamic=False), self.xp, *operands)
 
 
 class Cupy(Library):
@@ -189,6 +202,7 @@ LIBRARIES: dict[str, type[Library]] = {
     OURS: Arrayarm,
     "numpy": Library,
     "torch": Torch,
+    COMPILED_TORCH: CompiledTorch,
     "cupy": Cupy,
     "clblast": Clblast,
 }

@@ -31,9 +31,9 @@ class Trial:
         return checks.relative_error(self._library.download(result, key), expected)
 
     def time(self, calls: int) -> float:
-        call, wait = self._call, self._library.wait
+        call, wait, queue = self._call, self._library.wait, self._library.start
         start = time.perf_counter()
         for _ in range(calls - 1):
-            call()
+            queue(call()) if queue else call()
         wait(call())
         return time.perf_counter() - start

@@ -16,7 +16,9 @@ enum aa_isa aa_selected_isa;
 
 __attribute__((constructor)) static void detect(void)
 {
-#if defined(__aarch64__)
+#if defined(AA_ONLY_ISA)
+    available[available_count++] = AA_ONLY_ISA_CODE;
+#elif defined(__aarch64__)
     if (getauxval(AT_HWCAP) & HWCAP_ASIMD)
         available[available_count++] = AA_NEON;
 #elif defined(__x86_64__)
@@ -29,7 +31,9 @@ __attribute__((constructor)) static void detect(void)
         available[available_count++] = AA_AVX2;
     }
 #endif
+#if !defined(AA_ONLY_ISA)
     available[available_count++] = AA_PORTABLE;
+#endif
     aa_selected_isa = available[0];
 }
 

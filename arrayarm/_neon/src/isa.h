@@ -17,7 +17,9 @@ extern enum aa_isa aa_selected_isa;
 #define AA_DECLARE_TABLE(type, name) \
     extern const type name##_portable, name##_neon, name##_avx2, name##_avx512
 
-#if defined(__aarch64__)
+#if defined(AA_ONLY_ISA)
+#define AA_SELECT(name) (&AA_JOIN(name, AA_ONLY_ISA))
+#elif defined(__aarch64__)
 #define AA_SELECT(name) (aa_selected_isa == AA_NEON ? &name##_neon : &name##_portable)
 #elif defined(__x86_64__)
 #define AA_SELECT(name)                            \

@@ -40,6 +40,12 @@ elif host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+only_isa = get_option('only_isa')
+if only_isa != ''
+  isa_flags = {only_isa: isa_flags[only_isa]}
+  base_flags += ['-DAA_ONLY_ISA=' + only_isa, '-DAA_ONLY_ISA_CODE=AA_' + only_isa.to_upper()]
+endif
+
 kernels = []
 foreach isa, flags : isa_flags
   kernels += static_library(

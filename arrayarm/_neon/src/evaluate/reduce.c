@@ -271,8 +271,8 @@ static int run(struct job job) {
     return 0;
 }
 
-/* Reduces adjacent elements to one, on the caller. */
-static void reduce_flat(const struct aa_reduction *reduction, const char *input, int64_t count,
+/* Reduces adjacent elements to one, on the caller. Returns whether more could not change it. */
+static bool reduce_flat(const struct aa_reduction *reduction, const char *input, int64_t count,
                         char *output) {
     const struct kernels *kernels = AA_SELECT(aa_tile_kernels);
     const struct reducer *reducer = kernels->reducer(reduction);
@@ -290,17 +290,25 @@ static void reduce_flat(const struct aa_reduction *reduction, const char *input,
         accumulate(reducer, reduction, &m, &totals, &spare);
         if (is_settled(reduction, &totals)) break;
     }
+    bool settled = is_settled(reduction, &totals);
     memcpy(output, finish(kernels, reducer, reduction, &totals, 1),
            size_of(reduction->result_dtype));
+    return settled;
 }
 
 int aa_reduce(const struct aa_program *code, const struct aa_reduction *reduction,
               char *const *inputs, char *output) {
     const struct aa_loop *loop = &code->loops[0];
-    if (code->step_count == 1 && code->loop_count == 1 && loop->reduced && loop->strides[0] == 1 &&
-        loop->length <= aa_thresholds.flat_up_to) {
-        reduce_flat(reduction, inputs[0], loop->length, output);
-        return 0;
+    if (code->step_count == 1 && code->loop_count == 1 && loop->reduced && loop->strides[0] == 1) {
+        if (loop->length <= aa_thresholds.flat_up_to) {
+            reduce_flat(reduction, inputs[0], loop->length, output);
+            return 0;
+        }
+        /* A search among bools often ends at once, sooner than the pool could start. */
+        bool is_search = reduction->element_dtype == AA_BOOL && reduction->method != AA_COUNT;
+        if (is_search && loop->length > FLAT_TILE_BYTES &&
+            reduce_flat(reduction, inputs[0], FLAT_TILE_BYTES, output))
+            return 0;
     }
     struct aa_reduce_plan plan;
     aa_plan_reduction(&plan, code, reduction, 0);

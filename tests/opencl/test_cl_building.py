@@ -1,0 +1,104 @@
+"""The general kernel serves while another thread builds an expression's own."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from kernel_helpers import assert_identical
+
+import arrayarm as xp
+from arrayarm._cl import builder, elementwise, runtime
+from arrayarm._core import deferring
+
+
+@pytest.fixture
+def generating(opencl, monkeypatch):
+    """Arrays of 100 elements count as large."""
+    monkeypatch.setattr(opencl._backend, "generate_from", 100)
+    monkeypatch.setattr(opencl._backend, "fusion_threshold", 100)
+    monkeypatch.setattr(elementwise, "GENERATE_FROM", 100)
+    return opencl._backend.runtime
+
+
+def on_host(x):
+    return np.asarray(x.to_device("cpu"))
+
+
+def test_results_come_while_a_kernel_is_built_and_keep_their_bits(opencl, generating, monkeypatch):
+    gate, built, build = threading.Event(), [], runtime.Runtime.build
+
+    def held_back(self, name, *args, **options):
+        if name == "evaluate":
+            assert gate.wait(60)
+            built.append(threading.current_thread())
+        return build(self, name, *args, **options)
+
+    def expression():
+        wrapped = xp.astype(x * 300, xp.int8) * 3 // 7 << 2
+        return xp.where(~(wrapped > 5), xp.exp(x) / 3 + x * x, xp.sin(x * wrapped) - x[4, 2] * 2)
+
+    monkeypatch.setattr(runtime.Runtime, "build", held_back)
+    x = xp.asarray(np.random.default_rng(0).normal(size=(50, 41)).astype("float32"), device=opencl)
+    early = on_host(expression())
+    assert not built
+    gate.set()
+    xp.synchronize()
+    assert len(built) == 1 and built[0] is not threading.current_thread()
+    assert not built[0].is_alive()
+
+    launched = []
+    launch = runtime.Kernel.launch
+    monkeypatch.setattr(
+        runtime.Kernel, "launch", lambda self, *args: launched.append(self) or launch(self, *args)
+    )
+    assert_identical(on_host(expression()), early)
+    assert [kernel.name for kernel in launched] == ["evaluate"]
+
+
+def test_a_small_expression_asks_for_a_kernel_only_once_it_has_repeated(opencl, monkeypatch):
+    asked = []
+    monkeypatch.setattr(deferring, "EAGER_CALLS", 0)
+    monkeypatch.setattr(elementwise, "plan", lambda *args: asked.append(turn))
+    x = xp.ones(200_000, dtype=xp.int8, device=opencl)
+    for turn in range(20):
+        assert on_host((x + turn) * 2 - x)[-1] == 2 * turn + 1
+    assert asked and asked[0] >= 10
+
+
+def test_a_failed_build_is_raised_in_the_thread_that_wants_it(opencl, generating, monkeypatch):
+    build = runtime.Runtime.build
+
+    def refusing(self, name, *args, **options):
+        if name == "evaluate":
+            raise runtime.BuildError("refused")
+        return build(self, name, *args, **options)
+
+    monkeypatch.setattr(runtime.Runtime, "build", refusing)
+    x = xp.asarray(np.arange(300, dtype="uint16"), device=opencl)
+    with pytest.raises(runtime.BuildError, match="refused"):
+        for _ in range(2):
+            xp.synchronize(~x ^ x - 77)
+
+
+def test_a_process_may_end_while_it_builds(opencl):
+    script = f"""if True:
+        import arrayarm as xp
+        x = xp.ones(1 << 18, dtype=xp.float32, device="{opencl}")
+        print(*(float((f(x) + 1).to_device("cpu")[0]) for f in (xp.negative, xp.sign, xp.floor)))"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "0.0 2.0 2.0\n", "")
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_wait_at_a_terminal_is_explained_once(monkeypatch, capsys, is_terminal):
+    monkeypatch.setattr(builder, "ANNOUNCED_SECONDS", 1e-6)
+    monkeypatch.setattr(os, "isatty", lambda _: is_terminal)
+    waiting, before = builder.Builder("Mali-G610"), set(threading.enumerate())
+    for _ in range(2):
+        with waiting.holding_up():
+            for thread in set(threading.enumerate()) - before:
+                thread.join()
+    assert capsys.readouterr().err.count("compiling kernels for Mali-G610") == is_terminal
