@@ -1,5 +1,6 @@
 """`x[key]` and `x[key] = value` by NumPy's rules, for the keys that the core leaves alone."""
 
+import copy
 import operator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from . import arguments, dispatch, interchange, primitives, searching
 from .interchange import as_array
 
 _WHOLE = slice(None)
+_BASIC = frozenset({int, slice, type(None), type(...)})
 
 
 class _Key(NamedTuple):
@@ -153,7 +155,26 @@ def _select(x: Array, key: _Key) -> _Selection:
     return _Selection(view, indices, in_range, gathered, order)
 
 
+def _with_integers(x: Array, key: Any) -> tuple[Any, ...] | None:
+    """A key whose only arrays are 0-d integers, with their values instead. None for any other.
+
+    Checking such an index means waiting for the device anyway, and a value needs no gather.
+    """
+    entries = key if type(key) is tuple else (key,)
+    arrays = [e for e in entries if type(e) not in _BASIC]
+    if arrays and all(
+        type(e) is Array and not e.ndim and e.dtype.kind in "iu" and e.device is x.device
+        for e in arrays
+    ):
+        return tuple([int(e) if type(e) is Array else e for e in entries])
+    return None
+
+
 def get_item(x: Array, key: Any) -> Array:
+    if (basic := _with_integers(x, key)) is not None:
+        picked = x[basic]
+        is_element = len(basic) == x.ndim and not picked.ndim and ... not in basic
+        return picked if is_element else copy.copy(picked)
     parsed = _parse(x, key)
     if not parsed.has_arrays:
         basic = tuple(parsed.entries)
@@ -197,6 +218,9 @@ def assign(target: Array, value: Any, /) -> Array:
 
 
 def set_item(x: Array, key: Any, value: Any) -> None:
+    if (basic := _with_integers(x, key)) is not None:
+        x[basic] = value
+        return
     parsed = _parse(x, key)
     if not parsed.has_arrays:
         assign(views.index(x, tuple(parsed.entries)), value)

@@ -13,6 +13,7 @@ from . import (
     driver,
     elementwise,
     fft,
+    general,
     indexing,
     linalg,
     masks,
@@ -36,7 +37,7 @@ _DLPACK_OPENCL = 4
 
 class OpenCLBackend(Launcher):
     def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime.commands, runtime.interpreter, elementwise.GENERATE_FROM)
+        super().__init__(runtime.commands, general.interpreter_of(runtime), elementwise.GENERATE_FROM)
         self.runtime = runtime
         self.name = runtime.name
         self.dtypes = tuple(

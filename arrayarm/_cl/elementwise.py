@@ -9,7 +9,7 @@ from .._core.dtypes import DType
 from .._core.operations import Op
 from .._core.protocol import Program, Shape, Step
 from .._core.view import View
-from . import codegen, fused
+from . import codegen, fused, general
 from .recipes import Recipe
 from .runtime import Patience, Runtime
 
@@ -49,7 +49,8 @@ def _run_generated(rt: Runtime, program: Program, target: View) -> None:
 
 
 def _run(rt: Runtime, program: Program, target: View) -> View:
-    if target.size and not (target.size < GENERATE_FROM and rt.interpreter.run(program, target)):
+    is_small = target.size < GENERATE_FROM
+    if target.size and not (is_small and general.interpreter_of(rt).run(program, target)):
         _run_generated(rt, program, target)
     return target
 

@@ -5,7 +5,7 @@ or a dtype. Only the costly operations come in families, which are compiled once
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from .._core import dtypes
@@ -13,7 +13,7 @@ from .._core.dtypes import DType, real_of
 from .._core.operations import ALL_OPS, DRAWS, OPS, SCALE_BITS, STEP_CODES, Op
 from .._core.protocol import Step
 from . import codegen, interpreter
-from .interpreter import Formula
+from .interpreter import Formula, Interpreter
 from .program_cost import element_cost
 from .recipes import VARYING, Recipe
 from .runtime import Arguments, Runtime
@@ -27,13 +27,19 @@ Families: TypeAlias = frozenset[str]
 """What a kernel can do beyond casts and the arithmetic of real numbers."""
 
 
-def prepare(rt: Runtime, steps: tuple[Step, ...]) -> Formula:
+def interpreter_of(rt: Runtime) -> Interpreter:
+    if rt.interpreter is None:
+        rt.interpreter = Interpreter(partial(_prepare, rt, []))
+    return rt.interpreter
+
+
+def _prepare(rt: Runtime, built: list[Families], steps: tuple[Step, ...]) -> Formula:
     needed = frozenset(filter(None, (_family_of_step(steps, step) for step in steps)))
-    families = next((built for built in tuple(rt.families_built) if needed <= built), needed)
+    families = next((known for known in built if needed <= known), needed)
     pointers = interpreter.LIMITS["MAX_INPUTS"] + 1
     kernel = rt.kernel("interpret", _source(families, rt.info.fp64), "B" + "P" * pointers)
-    if families not in rt.families_built:
-        rt.families_built.append(families)
+    if families not in built:
+        built.append(families)
     group = kernel.fit_group(GROUP)
     cost = element_cost(steps, (), RANK, is_interpreted=True)
     arguments: Arguments = [VARYING, *range(pointers)]

@@ -103,10 +103,11 @@ def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
     """For a short vector of indices. The slots are: result, count, `x` and `picker`."""
     if rt.is_pocl:  # version 5 aborts as it compiles these kernels
         return None
-    kernel = rt.kernel("pick_by_indices", _picking_source(), "PPPBPBi")
+    kernel = rt.kernel("pick_by_indices", _picking_source(), "PPPBPBiii")
     source, by = (struct.pack("2q", *vector.strides, vector.size) for vector in (x, picker))
-    itemsize = struct.pack("i", x.dtype.itemsize)
-    arguments: Arguments = [0, 1, 2, [Offset(2), source], 3, [Offset(3), by], [itemsize]]
+    arguments: Arguments = [0, 1, 2, [Offset(2), source], 3, [Offset(3), by]]
+    for number in (x.dtype.itemsize, picker.dtype.itemsize, picker.dtype.kind == "i"):
+        arguments.append([struct.pack("i", number)])
     group = kernel.fit_group(PICK_GROUP)
     cost = -(-picker.size // group) * _ELEMENT_COST + watchdog.cost(4 * group)
     launch = kernel.launch(group, group, cost, arguments, "gather", "")

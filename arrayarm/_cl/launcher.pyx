@@ -20,6 +20,7 @@ from .._core.native cimport (
     Program,
     aa_element,
     aa_instruction,
+    aa_kinds,
     aa_sizes,
 )
 from .._core.program cimport is_stale, release_program, set_input, start_program
@@ -255,13 +256,13 @@ cdef class Launcher(Backend):
         if x.rank != 1 or not is_array(<PyObject *>key):
             return None
         cdef Descriptor picker = <Descriptor>key
-        if picker._backend is not self or picker.code != AA_INT64:
+        if picker._backend is not self or aa_kinds[picker.code] not in b"iu":
             return None
         if picker.rank != 1 or not 0 < picker.count <= MAX_PICKED:
             return None
         make_ready(x)
         make_ready(picker)
-        layout = x.code, x.count, x.strides[0], picker.count, picker.strides[0]
+        layout = x.code, x.count, x.strides[0], picker.code, picker.count, picker.strides[0]
         recipe = self.recall(layout)
         if recipe is None:
             recipe = self.recipes[layout] = self.plan_picking(wrap(x), wrap(picker))

@@ -142,14 +142,8 @@ class Runtime:
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str, str], Kernel] = {}
         self.builder = Builder(info.name)
-        self.families_built: list[frozenset[str]] = []
+        self.interpreter: Interpreter | None = None
         _runtimes.add(self)
-
-    @cached_property
-    def interpreter(self) -> Interpreter:
-        from . import general
-
-        return Interpreter(partial(general.prepare, self))
 
     # Memory
 

@@ -59,7 +59,7 @@ def test_a_known_call_runs_no_python(names, statement):
 
 
 def test_a_0d_index_runs_no_python_on_the_cpu():
-    """On a device it is an index array, so that nothing waits for its value."""
+    """On a device Python reads its value."""
     names = {"v": xp.ones(4, device="cpu"), "i": xp.asarray(2, device="cpu")}
     assert python_calls("v[i] = v[i]", names) == []
 

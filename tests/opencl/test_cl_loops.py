@@ -149,3 +149,19 @@ def test_a_loop_is_cut_at_the_same_places_wherever_it_is_read(opencl, monkeypatc
             wanted = advance(*wanted, steps)
             np.testing.assert_array_equal(on_host(position), wanted[0])
     assert len({event.detail for event in events(profile, "kernel")}) <= 6
+
+
+def test_a_0d_index_is_read_and_gives_a_copy(opencl):
+    host = noise(4, 3, 2)
+    x, where = xp.asarray(host, device=opencl), xp.asarray([2, -1, 4], dtype=xp.int8, device=opencl)
+    with xp.profile() as profile:
+        plane, element = x[where[0], ::2], x[where[1], 0, where[1]]
+        x[where[1], None, ...] = x[where[0]]
+        x[where[0]] = 0
+    assert {event.nbytes for event in events(profile, "transfer")} == {1}
+    np.testing.assert_array_equal(on_host(plane), host[2, ::2])
+    assert float(element) == host[-1, 0, -1]
+    host[3], host[2] = host[2], 0
+    with pytest.raises(IndexError, match="index 4"):
+        x[where[2]] = 1
+    np.testing.assert_array_equal(on_host(x), host)

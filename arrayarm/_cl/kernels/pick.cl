@@ -7,13 +7,16 @@ typedef struct {
 } Vector;
 
 kernel void pick_by_indices(global uchar *result, global long *count, global const uchar *source,
-                            Vector from, global const long *indices, Vector by, int itemsize) {
+                            Vector from, global const uchar *indices, Vector by, int itemsize,
+                            int index_size, int is_signed) {
     local int faults[GROUP];
     const int id = get_local_id(0), items = get_local_size(0);
     int is_bad = 0;
     for (long i = id; i < by.length; i += items) {
-        const long given = indices[by.start + i * by.stride];
-        const long chosen = given < 0 ? given + from.length : given;
+        const int spare = is_signed ? 64 - 8 * index_size : 0;
+        const ulong bits = load_bits(indices, by.start + i * by.stride, index_size);
+        const long given = (long)(bits << spare) >> spare;
+        const long chosen = given < 0 && is_signed ? given + from.length : given;
         if (chosen < 0 || chosen >= from.length) is_bad = 1;
         else move_item(result, i, source, from.start + chosen * from.stride, itemsize);
     }
