@@ -75,12 +75,13 @@ def test_fused_statistics_keep_their_bounds(opencl):
         np.testing.assert_allclose(result[:, k], wanted, rtol=bound * EPS)
 
 
+@pytest.mark.oclgrind
 def test_work_on_each_row_s_result_joins_too(opencl):
     def layer_norm(ns, x):
         centred = x - ns.mean(x, axis=-1, keepdims=True)
         return centred / ns.sqrt(ns.mean(centred * centred, axis=-1, keepdims=True) + 1e-5) * x[0]
 
-    host = noise(64, 16)
+    host = noise(64, 33)
     result, kernels = run(opencl, layer_norm, host)
     assert kernels == 1
     np.testing.assert_allclose(result, layer_norm(np, host.astype(float)), atol=30 * EPS)

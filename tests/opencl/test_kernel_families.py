@@ -134,8 +134,17 @@ def test_picking_from_a_vector(run, length):
     a, places = random((length,), "f4"), integers(2 * length, "i8", length)
     assert_array_equal(run(lambda x, i: x[::-1][i], a, places - length), a[::-1][places - length])
     assert_array_equal(run(lambda x, mask: x[mask], a, a > 0), a[a > 0])
-    with pytest.raises(IndexError):
-        run(lambda x, i: x[i], a, places + length)
+    for narrow in (np.int8([-3, 4]), np.uint16([4, 0]), np.int32([-5])):
+        assert_array_equal(run(lambda x, i: x[i], a, narrow), a[narrow])
+    for outside in (places + length, np.uint64([2**64 - 1]), np.uint32([2**32 - 1])):
+        with pytest.raises(IndexError):
+            run(lambda x, i: x[i], a, outside)
+
+
+@pytest.mark.oclgrind
+def test_a_small_product_with_a_vector(run):
+    a, v = integers((5, 70), "f4"), integers(70, "f4")
+    assert_array_equal(run(xp.matmul, a, v), a @ v)
 
 
 @pytest.mark.parametrize(

@@ -49,8 +49,16 @@ INLINE T FN(tanh)(T x) { return fabs(x) > 20 ? copysign((T)1, x) : tanh(x); }
 // Between zeros, rusticl's keeps the sign of x.
 INLINE T FN(nextafter)(T x, T y) { return x == y ? y : nextafter(x, y); }
 
-// The exponent is seldom known at compile time, and squares are common.
-INLINE T FN(pow)(T x, T y) { return y == 2 ? x * x : pow(x, y); }
+// The exponent is seldom known at compile time, and squares are common. A driver's power may be
+// 16 ulp out, but that of whole numbers is whole, so a small one is rounded to it.
+INLINE T FN(pow)(T x, T y)
+{
+    if (y == 2)
+        return x * x;
+    T power = pow(x, y);
+    bool is_whole = x == rint(x) && y == rint(y) && y > 0;
+    return is_whole && fabs(power) < 0x1p-6f / REAL_EPSILON ? rint(power) : power;
+}
 
 static T FN(logaddexp)(T x, T y)
 {
