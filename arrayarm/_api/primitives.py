@@ -215,6 +215,11 @@ def count_bins(x: Array, bins: int, edges: Array | None, weights: Array | None) 
     return along.Allocating(backend.count_bins, dtype, bins, *views)(x)
 
 
+def total_bins(x: Array, length: int, weights: Array | None) -> Array | None:
+    view = None if weights is None else view_over(weights)
+    return along.Allocating(x._backend.total_bins, int64, length, view).attempt(x)
+
+
 def isin(elements: Array, members: Array, invert: bool) -> Array | None:
     return along.Allocating(elements._backend.isin, elements.dtype, invert).attempt(
         elements, members

@@ -10,6 +10,7 @@ from .._core.operations import ROW_REDUCTIONS, Op
 from .._core.protocol import Axes, HostArray, Norm, Program, Reduction, Side
 from .._core.view import View
 from . import (
+    bins,
     driver,
     elementwise,
     fft,
@@ -37,7 +38,9 @@ _DLPACK_OPENCL = 4
 
 class OpenCLBackend(Launcher):
     def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime.commands, general.interpreter_of(runtime), elementwise.GENERATE_FROM)
+        super().__init__(
+            runtime.commands, general.interpreter_of(runtime), elementwise.GENERATE_FROM
+        )
         self.runtime = runtime
         self.name = runtime.name
         self.dtypes = tuple(
@@ -131,6 +134,9 @@ class OpenCLBackend(Launcher):
         places = View.empty(self, (target.size,), dtypes.int64)
         self.iota(places)
         sort.searchsorted(self.runtime, ends, places, "right", target)
+
+    def total_bins(self, x: View, length: int, weights: View | None) -> View | None:
+        return bins.total_bins(self.runtime, x, length, weights)
 
     def isin(self, elements: View, members: View, invert: bool) -> None:
         return None

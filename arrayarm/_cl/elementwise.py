@@ -30,7 +30,8 @@ def plan(rt: Runtime, program: Program, target: View, must_wait: bool = True) ->
         dtype = _storage_dtype(target.dtype)
         steps, views = (steps[0]._replace(dtype=dtype),), [x.retype(dtype) for x in views]
     is_slow = rt.info.unified and target.size * len(steps) >= WAITING_STEPS
-    if must_wait or is_slow or events.logs:  # a profile shows the kernels of the steady state
+    # A profile shows the kernels of the steady state.
+    if must_wait or is_slow or events.logs or not general.is_at_hand(rt, steps):
         patience: Patience = "now"
     else:
         patience = "by synchronize" if target.size >= GENERATE_FROM else "whenever"

@@ -1,8 +1,8 @@
 """Large or repeated elementwise work: a generated kernel for each expression and layout class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from .._core.dtypes import DType
 from .._core.protocol import Shape, Step
@@ -14,7 +14,7 @@ from .recipes import Recipe
 from .runtime import Arguments, Kernel, Patience, Runtime
 from .sources import load
 
-GROUP = 256
+GROUP = 128
 # Loads of each input that a work-item of a GPU has in flight, and a bound on all of them together.
 UNROLL = 4
 MAX_LOADS = 20
@@ -27,6 +27,11 @@ TILE_ROWS = 32
 STRIP_BITS = 3
 # With shorter rows than this, the lines that a group touches stay in the cache without tiles.
 MIN_TILED_LENGTH = 16
+# Rows of at least this length that allow no packs go in bands of rows, if they fill a few bands.
+MIN_BANDED_LENGTH, MIN_BANDS = 32, 4
+BAND_ROWS, MAX_BAND_LOADS = 8, 40
+
+Walk: TypeAlias = Literal["flat", "tiled", "banded"]
 
 
 class _Launch(NamedTuple):
@@ -39,7 +44,7 @@ class _Plan(NamedTuple):
     source: str
     axes: list[Axis]
     host_axes: list[Axis]
-    is_tiled: bool
+    walk: Walk
     pack: int
     unroll: int
     element_cost: float
@@ -55,11 +60,11 @@ def plan(
 ) -> Recipe | None:
     """`views` are the target, which is not empty, and then the inputs."""
     layouts = tuple(map(loops.layout_of, views))
-    source = _plan(rt, steps, constants, *layouts).source
+    phases = tuple([x.offset % codegen.PACK_BYTES for x in views])
+    source = _plan(rt, steps, constants, phases, *layouts).source
     kernel = rt.kernel_when("evaluate", source, "PBB" + "P" * len(views[1:]), patience)
     if kernel is None:
         return None
-    phases = tuple([x.offset % codegen.PACK_BYTES for x in views])
     return _recipe(rt, kernel, steps, constants, phases, labels, *layouts)
 
 
@@ -73,21 +78,18 @@ def _recipe(
     labels: tuple[str, str],
     *layouts: Layout,
 ) -> Recipe:
-    chosen = _plan(rt, steps, constants, *layouts)
+    chosen = _plan(rt, steps, constants, phases, *layouts)
     axes, wide = chosen.axes, loops.is_wide(chosen.axes)
     group = loops.floor_power_of_two(min(GROUP, kernel.max_group))
-    whole_rows = len(axes) == 1 or axes[0].length % chosen.pack == 0
-    may_pack = whole_rows and loops.is_packable(axes[0], axes[1:], chosen.pack)
     launches = []
     for shifts in loops.shifted_offsets([0] * len(layouts), chosen.host_axes):
-        starts = zip(phases, shifts, axes[0].strides, strict=True)
-        is_aligned = not any(
-            stride and (phase + shift) % chosen.pack for phase, shift, stride in starts
-        )
-        if chosen.is_tiled:
+        if chosen.walk == "tiled":
             items, elements, loop = _tiled_launch(axes, group, chosen.unroll, wide)
+        elif chosen.walk == "banded":
+            items, elements, loop = _banded_launch(axes, group, chosen.unroll, wide)
         else:
-            pack = chosen.pack if may_pack and is_aligned else 1
+            may_pack = _allows_packs(axes, map(int.__add__, phases, shifts), chosen.pack)
+            pack = chosen.pack if may_pack else 1
             items, elements, loop = _flat_launch(axes, group, chosen.unroll, pack, wide)
         arguments: Arguments = [
             0,
@@ -101,7 +103,9 @@ def _recipe(
 
 
 @lru_cache(loops.CACHED_PLANS)
-def _plan(rt: Runtime, steps: tuple[Step, ...], constants: int, *layouts: Layout) -> _Plan:
+def _plan(
+    rt: Runtime, steps: tuple[Step, ...], constants: int, phases: Shape, *layouts: Layout
+) -> _Plan:
     shape = layouts[0][1]
     dtypes = [dtype for dtype, _, _ in layouts]
     strides = [loops.broadcast_strides(layout, len(shape)) for layout in layouts]
@@ -112,10 +116,19 @@ def _plan(rt: Runtime, steps: tuple[Step, ...], constants: int, *layouts: Layout
 
     repeated = tuple(stride == 0 for stride in axes[0].strides)
     pack, unroll = _unrolling(rt, steps, dtypes, repeated, tiled=bool(crossing))
-    loop_class = loops.is_wide(axes), len(axes), unroll, bool(crossing)
+    walk: Walk = "tiled" if crossing else "flat"
+    if unroll > 1 and not crossing and not _allows_packs(axes, phases, pack):
+        band = _band_rows(dtypes[1:])
+        if (
+            len(axes) > 1
+            and axes[0].length >= MIN_BANDED_LENGTH
+            and axes[1].length >= MIN_BANDS * band
+        ):
+            walk, pack, unroll = "banded", 1, band
+    loop_class = loops.is_wide(axes), len(axes), unroll, walk
     source = _source(steps, tuple(dtypes), constants, repeated, pack, rt.info.fp64, *loop_class)
     cost = element_cost(steps, zip(dtypes, axes[0].strides, strict=True), len(axes))
-    return _Plan(source, axes, host_axes, bool(crossing), pack, unroll, cost)
+    return _Plan(source, axes, host_axes, walk, pack, unroll, cost)
 
 
 @lru_cache(loops.CACHED_PLANS)
@@ -129,15 +142,30 @@ def _source(
     wide: bool,
     rank: int,
     unroll: int,
-    tiled: bool,
+    walk: Walk,
 ) -> str:
     macros = {"WIDE": wide, "GENERAL": False, "RANK": rank, "OPERANDS": len(dtypes)}
+    walks = {"TILED": walk == "tiled", "BANDED": walk == "banded"}
     return (
-        load(**macros, UNROLL=unroll, TILED=tiled, STRIP_BITS=STRIP_BITS)
+        load(**macros, **walks, UNROLL=unroll, STRIP_BITS=STRIP_BITS)
         + "\n"
         + codegen.expression(steps, dtypes[1:], constants, repeated[1:], pack, fp64)
         + load("evaluate")
     )
+
+
+def _allows_packs(axes: Sequence[Axis], offsets: Iterable[int], pack: int) -> bool:
+    starts = zip(offsets, axes[0].strides, strict=True)
+    return (
+        (len(axes) == 1 or axes[0].length % pack == 0)
+        and loops.is_packable(axes[0], axes[1:], pack)
+        and not any(stride and offset % pack for offset, stride in starts)
+    )
+
+
+def _band_rows(inputs: Sequence[DType]) -> int:
+    words = sum(ceil_divide(dtype.itemsize, 4) for dtype in inputs)
+    return loops.floor_power_of_two(min(BAND_ROWS, MAX_BAND_LOADS // max(words, 1)))
 
 
 def _crossing_axis(axes: Sequence[Axis]) -> int:
@@ -176,6 +204,13 @@ def _flat_launch(axes: Sequence[Axis], group: int, unroll: int, pack: int, wide:
     groups = packed_groups + ceil_divide(size - packed_groups * slots * pack, slots)
     loop = loops.encode([*axes, size, packed_groups], wide)
     return _Launch(groups * group, unroll * pack if packed_groups else unroll, loop)
+
+
+def _banded_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> _Launch:
+    bands = ceil_divide(axes[1].length, unroll)
+    items = axes[0].length * bands * loops.count(axes[2:])
+    loop = loops.encode([*axes, items, (bands,)], wide)
+    return _Launch(ceil_divide(items, group) * group, unroll, loop)
 
 
 def _tiled_launch(axes: Sequence[Axis], group: int, unroll: int, wide: bool) -> _Launch:

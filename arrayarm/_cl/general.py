@@ -29,12 +29,18 @@ Families: TypeAlias = frozenset[str]
 
 def interpreter_of(rt: Runtime) -> Interpreter:
     if rt.interpreter is None:
-        rt.interpreter = Interpreter(partial(_prepare, rt, []))
+        rt.interpreter = Interpreter(partial(_prepare, rt))
     return rt.interpreter
 
 
-def _prepare(rt: Runtime, built: list[Families], steps: tuple[Step, ...]) -> Formula:
-    needed = frozenset(filter(None, (_family_of_step(steps, step) for step in steps)))
+def is_at_hand(rt: Runtime, steps: tuple[Step, ...]) -> bool:
+    """False if the general kernel for these steps would take longer to build than their own."""
+    needed = _families_of(steps)
+    return not needed or any(needed <= known for known in rt.general_families)
+
+
+def _prepare(rt: Runtime, steps: tuple[Step, ...]) -> Formula:
+    needed, built = _families_of(steps), rt.general_families
     families = next((known for known in built if needed <= known), needed)
     pointers = interpreter.LIMITS["MAX_INPUTS"] + 1
     kernel = rt.kernel("interpret", _source(families, rt.info.fp64), "B" + "P" * pointers)
@@ -46,6 +52,10 @@ def _prepare(rt: Runtime, built: list[Families], steps: tuple[Step, ...]) -> For
     labels = codegen.label(steps), codegen.describe(steps)
     launch = kernel.launch(group, group, cost, arguments, *labels)
     return Formula(Recipe(rt.commands, [launch]), cost, group)
+
+
+def _families_of(steps: tuple[Step, ...]) -> Families:
+    return frozenset(filter(None, (_family_of_step(steps, step) for step in steps)))
 
 
 def _family_of_step(steps: tuple[Step, ...], step: Step) -> str:

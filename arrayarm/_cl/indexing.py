@@ -114,6 +114,20 @@ def plan_picking(rt: Runtime, x: View, picker: View) -> Recipe | None:
     return Recipe(rt.commands, [launch])
 
 
+def move_true(rt: Runtime, masked: View, positions: View, plain: View, is_assignment: bool) -> None:
+    """Between two vectors, through the result of `nonzero`. It is `gather` with less to plan."""
+    kernel = rt.kernel("move_true", _mask_source(), "PqPqqPqqii")
+    first, second = ((x.buffer, x.offset, *x.strides) for x in (masked, plain))
+    arguments = (positions.buffer, plain.size, *first, *second, plain.dtype.itemsize, is_assignment)
+    label = "scatter" if is_assignment else "gather"
+    if plain.size:
+        kernel.cover(plain.size, GROUP, *arguments, cost=_ELEMENT_COST, label=label)
+
+
+def _mask_source() -> str:
+    return sources.load("items", "nonzero", RUN=MASK_RUN)
+
+
 def _picking_source() -> str:
     return sources.load("items", "pick", GROUP=PICK_GROUP)
 
@@ -134,7 +148,7 @@ def nonzero(rt: Runtime, mask: View) -> View:
         return rt.empty((0,), int64)
     if mask.size <= SHORT_MASK and not rt.is_pocl:  # as in `plan_picking`
         return _list_short_mask(rt, mask)
-    source = sources.load("nonzero", RUN=MASK_RUN)
+    source = _mask_source()
     vector = (mask.buffer, mask.offset, mask.strides[0], mask.size)
     counts = rt.empty((-(-mask.size // MASK_RUN),), int64)
     cost = _MASK_RUN_COST + watchdog.cost(0, MASK_RUN * watchdog.bytes_touched(mask.strides[0], 1))

@@ -9,8 +9,14 @@ from .runtime import Runtime
 
 def select(rt: Runtime, x: View, mask: View) -> View | None:
     """For a mask of the leading axes of `x`. None where those do not merge into one."""
-    rows = _as_rows(x, mask)
-    return rows and indexing.gather(rt, rows, [_positions(rt, mask)], in_range=True)
+    if (rows := _as_rows(x, mask)) is None:
+        return None
+    positions = _positions(rt, mask)
+    if rows.ndim > 1:
+        return indexing.gather(rt, rows, [positions], in_range=True)
+    result = rt.empty(positions.shape, x.dtype)
+    indexing.move_true(rt, rows, positions, result, is_assignment=False)
+    return result
 
 
 def assign(rt: Runtime, x: View, mask: View, values: View) -> bool:
@@ -21,7 +27,10 @@ def assign(rt: Runtime, x: View, mask: View, values: View) -> bool:
     positions = _positions(rt, mask)
     if values.shape[0] != positions.size:
         return False
-    indexing.scatter(rt, rows, [positions], values, unique=True)
+    if rows.ndim > 1 or values.buffer is rows.buffer:
+        indexing.scatter(rt, rows, [positions], values, unique=True)
+    else:
+        indexing.move_true(rt, rows, positions, values, is_assignment=True)
     return True
 
 

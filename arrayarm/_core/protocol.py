@@ -127,6 +127,12 @@ class Backend(Protocol):
     def repeat_positions(self, counts: View, ends: View, target: View) -> None:
         """Each position in a vector of counts, that many times. `ends` is their running sum."""
 
+    def total_bins(self, x: View, length: int, weights: View | None) -> View | None:
+        """How often each of `range(length)` is in an int64 vector, or the sum of its float weights.
+
+        Other values are left out. None to have it derived from a sort.
+        """
+
     def isin(self, elements: View, members: View, invert: bool) -> View | None:
         """For real elements of one dtype; None to have it derived from a sort and a search."""
 

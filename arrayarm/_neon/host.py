@@ -88,6 +88,9 @@ class NumPyPrimitives(Ordering):
         factors = x.host if np.can_cast(x.dtype, dtype) else x.host.astype(dtype)
         return self.adopt(np.asarray(np.multiply.reduce(factors, axes, _widened(dtype)), dtype))
 
+    def total_bins(self, x: View, length: int, weights: View | None) -> None:
+        return None
+
     def isin(self, elements: View, members: View, invert: bool) -> View | None:
         suits_table = elements.dtype.kind != "f"
         if elements.size >= ISIN_SEARCHES_FROM and members.size > _FEW_MEMBERS and not suits_table:

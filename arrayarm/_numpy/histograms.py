@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._api import creation, elementwise, manipulation, primitives, searching, sorting
+from .._api import creation, elementwise, manipulation, primitives, searching
 from .._api.devices import CPU
 from .._core import dtypes
 from .._core.array import Array
@@ -114,13 +114,9 @@ def histogram(
     require(edges.size > 1, "there are no bins")
     if values.device is CPU:
         counts = _count_on_cpu(values, edges, weights)
-    elif weights is None:
-        ascending = sorting.sort(values.ravel())
-        below = searching.searchsorted(ascending, edges)
-        below[-1] = searching.searchsorted(ascending, edges[-1], side="right")
-        counts = below[1:] - below[:-1]
     else:
-        counts = total_by_bin(_bins_of(values.ravel(), edges), weights.ravel(), edges.size - 1)
+        terms = None if weights is None else weights.ravel()
+        counts = total_by_bin(_bins_of(values.ravel(), edges), terms, edges.size - 1)
     if density:
         counts = counts / floating(edges[1:] - edges[:-1], float) / counts.sum()
     return counts, edges

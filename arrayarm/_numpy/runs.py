@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from .._api import creation, elementwise, searching, sorting
+from .._api import creation, elementwise, primitives, searching, sorting
 from .._core.array import Array
 from .operands import pointing
 
@@ -27,6 +27,9 @@ def fold_runs(combine: Combine, keys: Array, values: Array, longest: int) -> Arr
 
 def total_by_bin(bins: Array, weights: Array | None, length: int) -> Array:
     """For each of `range(length)`, how many of `bins` hold it, or the sum of their weights."""
+    is_plain = bins.size and length and (weights is None or weights.dtype.kind == "f")
+    if is_plain and (totals := primitives.total_bins(bins, length, weights)) is not None:
+        return totals
     order = None if weights is None else sorting.argsort(bins)
     keys = sorting.sort(bins) if order is None else bins[order]
     starts = searching.searchsorted(keys, creation.iota(length + 1, bins.device))

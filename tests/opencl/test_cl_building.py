@@ -42,6 +42,7 @@ def test_results_come_while_a_kernel_is_built_and_keep_their_bits(opencl, genera
 
     monkeypatch.setattr(runtime.Runtime, "build", held_back)
     x = xp.asarray(np.random.default_rng(0).normal(size=(50, 41)).astype("float32"), device=opencl)
+    xp.synchronize(xp.exp(x[0]))  # the general kernel for such functions
     early = on_host(expression())
     assert not built
     gate.set()

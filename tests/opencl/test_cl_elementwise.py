@@ -221,6 +221,15 @@ def test_contiguous_copies_only_if_it_must(rt):
     assert_identical(rt.download(turned), noise(4, 5).T)
 
 
+@pytest.mark.parametrize("shape", [(45, 37), (3, 35, 66)])
+def test_rows_that_allow_no_packs_go_in_bands(rt, shape):
+    host = noise(*shape)
+    x = rt.upload(host)
+    above, left = (..., slice(None, -1), slice(1, None)), (..., slice(1, None), slice(None, -1))
+    found = evaluate(rt, ("subtract", x.index(above), x.index(left)))
+    assert_identical(found, host[above] - host[left])
+
+
 @pytest.mark.oclgrind
 def test_every_elementwise_kernel_on_a_tiny_array(opencl, rt, monkeypatch):
     monkeypatch.setattr("arrayarm._cl.fused.GROUP", 64)
@@ -231,3 +240,5 @@ def test_every_elementwise_kernel_on_a_tiny_array(opencl, rt, monkeypatch):
     assert_identical(rt.download(elementwise.copy(rt, x.index((3,)))), host[3])
     assert_identical(evaluate(rt, ("add", x, x)), host + host)
     assert_identical(evaluate(rt, ("negative", x.permute((1, 0)))), -host.T)
+    inner = x.index((slice(None), slice(1, None)))
+    assert_identical(evaluate(rt, ("negative", inner)), -host[:, 1:])

@@ -61,18 +61,18 @@ def test_expressions(in_pieces):
     a, b = random(LARGE, "f4"), random(LARGE[::-1], "f4")
     assert_array_equal(in_pieces("evaluate", lambda x: abs(x) * x + 2, a), abs(a) * a + 2)
     assert_array_equal(in_pieces("evaluate", lambda x, y: x + y.T, a, b), a + b.T)
-    assert_array_equal(in_pieces("apply", xp.add, a[:200], a[200:400]), a[:200] + a[200:400])
+    assert_array_equal(in_pieces("interpret", xp.add, a[:200], a[200:400]), a[:200] + a[200:400])
     small = a[:200] * 9
     assert_array_equal(
-        in_pieces("assign", lambda x: xp.astype(x, xp.int16), small), small.astype("i2")
+        in_pieces("interpret", lambda x: xp.astype(x, xp.int16), small), small.astype("i2")
     )
-    counted = in_pieces("iota", lambda x: xp.arange(250_000, device=x.device), small)
+    counted = in_pieces("interpret", lambda x: xp.arange(250_000, device=x.device), small)
     assert_array_equal(counted, np.arange(250_000))
 
 
 def test_a_costly_function_gets_more_pieces(in_pieces, board):
     x = np.linspace(0.05, 0.95, 2000, dtype="f4")
-    result = in_pieces("apply", lambda x: xp.special.betainc(2.0, 3.0, x), x)
+    result = in_pieces("interpret", lambda x: xp.special.betainc(2.0, 3.0, x), x)
     assert_allclose(result, scipy.special.betainc(2, 3, x.astype("f8")), rtol=64 * EPS)
     board(0.5).run(xp.add, x, x)
     assert len(board(0.5).pieces) == 1

@@ -58,6 +58,18 @@ def test_a_reduction_of_rows_within_an_expression(run, opencl, monkeypatch):
     assert_allclose(scaled, a / a.astype("f8").std(axis=1, keepdims=True), rtol=5 * EPS)
 
 
+@pytest.mark.oclgrind
+def test_totals_of_bins(run):
+    bins, weights = integers(700, "i8", 7), integers(700, "f4")
+    counted = run(
+        lambda k, w: (np.bincount(k, minlength=40), np.histogram(k, [1, 2, 5], weights=w)[0]),
+        bins,
+        weights,
+    )
+    assert_array_equal(counted[0], np.bincount(bins, minlength=40))
+    assert_array_equal(counted[1], np.histogram(bins, [1, 2, 5], weights=weights)[0])
+
+
 def test_the_next_number_after_a_zero_has_the_other_zeros_sign(run):
     zeros = np.array([0.0, -0.0], "f4")
     assert_array_equal(np.signbit(run(xp.nextafter, zeros, -zeros)), [True, False])

@@ -22,3 +22,14 @@ kernel void list_true(global const uchar *mask, long start, long stride, long le
         if (mask[start + i * stride]) positions[next++] = i;
     while (next < end) positions[next++] = first;
 }
+
+// Copies between those positions of one vector, and all of another. Needs items.cl.
+kernel void move_true(global const long *positions, long count, global uchar *masked,
+                      long masked_start, long masked_stride, global uchar *plain, long plain_start,
+                      long plain_stride, int itemsize, int is_assignment) {
+    const long id = get_global_id(0);
+    if (id >= count) return;
+    const long at = masked_start + positions[id] * masked_stride;
+    if (is_assignment) move_item(masked, at, plain, plain_start + id * plain_stride, itemsize);
+    else move_item(plain, plain_start + id * plain_stride, masked, at, itemsize);
+}
