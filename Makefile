@@ -1,7 +1,8 @@
 # Each target makes the environment that it needs. docs/development.md describes them.
 PYTHON ?= python3
 DEVICE ?= cpu
-export PYTHON
+export PYTHON FULL
+unexport PYTHONDONTWRITEBYTECODE
 
 DEMO := build/demo
 # An editable install runs ninja on import, so it must be on the path.
@@ -13,7 +14,7 @@ SOURCES := meson.build meson.options pyproject.toml $(shell find arrayarm -type 
 
 help:
 	@echo "make demo [ARGS=...]                     classify digits on every device"
-	@echo "make test [LANES='lint cpu']             lint, types and all tests"
+	@echo "make test [LANES='lint cpu'] [FULL=1]    lint, types and tests"
 	@echo "make test-arm                            the NEON kernels, emulated unless on Arm"
 	@echo "make test-downstream [DEVICE=cpu]        SciPy's and scikit-learn's own tests"
 	@echo "make test-numpy [DEVICE=cpu]             NumPy's own tests, against our code"

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import arrayarm as xp
 from arrayarm._api.devices import CPU
+from arrayarm._cl import general
 from arrayarm._neon import factorisations, host, library, transforms
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # read once, when some test first imports SciPy
@@ -33,6 +34,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    general.OWN_KERNELS = 0  # so that no test's kernel depends on the tests before it
     if config.getoption("--lowest-thresholds"):
         _lower_thresholds()
 
@@ -85,6 +87,12 @@ def pytest_collection_modifyitems(config, items):
     verdicts = [(item, _applies(item)) for item in items]
     config.hook.pytest_deselected(items=[item for item, applies in verdicts if not applies])
     items[:] = [item for item, applies in verdicts if applies]
+
+
+@pytest.fixture
+def own_kernels(monkeypatch):
+    """A large expression waits for its own OpenCL kernel, so that this is the one tested."""
+    monkeypatch.setattr(general, "is_at_hand", lambda rt, steps: False)
 
 
 @pytest.fixture(scope="session")

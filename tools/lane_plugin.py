@@ -1,5 +1,8 @@
-"""A pytest plugin that keeps a lane from passing without testing what it claims to."""
+"""A pytest plugin for lanes. It samples their cases, and checks that they test what they claim."""
 
+import tomllib
+from collections import defaultdict
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--expect-isa", help="fail unless the kernels use this instruction set")
     parser.addoption("--expect-build", help="fail unless the compiled code comes from this folder")
     parser.addoption("--expect-opencl", help="fail unless the OpenCL device's name holds this")
+    parser.addoption("--sample", type=int, help="run at most so many cases of each test")
+    parser.addoption("--sample-by", type=Path, help="a TOML file of that number for some tests")
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -33,6 +38,25 @@ def pytest_itemcollected(item: pytest.Item) -> None:
     """Let `-k opencl` also find the tests that ask for a device by fixture."""
     if "opencl" in getattr(item, "fixturenames", ()):
         item.extra_keyword_matches.add("opencl")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None]:
+    """Of the cases that are left after every other choice, keep some that are evenly spaced."""
+    yield
+    table = config.getoption("sample_by")
+    limits = tomllib.loads(table.read_text()) if table else {}
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    kept: set[pytest.Item] = set()
+    for name, group in cases.items():
+        count = min(limits.get(name, config.getoption("sample") or len(group)), len(group))
+        kept.update(group[(2 * k + 1) * len(group) // (2 * count)] for k in range(count))
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:

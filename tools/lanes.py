@@ -20,6 +20,10 @@ PYTHON = sys.executable
 PIP_INSTALL = (PYTHON, "-m", "pip", "install", "--quiet", "--no-compile")
 ON_ARM = platform.machine() == "aarch64"
 TEST_SECONDS = 600
+# Without this, lanes that repeat tests on another build or driver run only some of their cases.
+IS_FULL = bool(os.environ.get("FULL"))
+SAMPLED = () if IS_FULL else ("--sample=3",)
+LESS_COMPILING = () if IS_FULL else ("--sample-by=tools/costly_on_opencl.toml",)
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
 ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
@@ -29,8 +33,9 @@ CORE_TESTS = (
 )
 THRESHOLD_TESTS = ("tests/array_api", "tests/core/test_fusion.py", *ON_CPU, "--lowest-thresholds")
 FEWER_EXAMPLES = "--hypothesis-profile=brief"
+LIGHTER = () if IS_FULL else (FEWER_EXAMPLES, *SAMPLED)
 EMULATED_CORE_TESTS = (
-    *(*CORE_TESTS, FEWER_EXAMPLES),
+    *(*CORE_TESTS, FEWER_EXAMPLES, *SAMPLED),
     # These spend their time in LAPACK and in long doubles, which take minutes to emulate.
     *(f"--ignore=tests/array_api/test_{name}_values.py" for name in ("fft", "linalg")),
 )
@@ -105,7 +110,7 @@ def all_lanes() -> list[Lane]:
             for name, core, tests in (
                 ("core", "cortex-a53", EMULATED_CORE_TESTS),
                 ("a53", "cortex-a53", KERNEL_TESTS),
-                ("a76", "cortex-a76", KERNEL_TESTS),
+                ("a76", "cortex-a76", (*KERNEL_TESTS, *SAMPLED)),
             )
         ]
     return [
@@ -207,7 +212,7 @@ def model_neon(shell: Shell) -> None:
     shell.run(PYTHON, "tools/model_neon.py")
 
 
-# Between them, these four run every test once.
+# In a full run, these four run every test once between them.
 
 
 def cpu(shell: Shell) -> None:
@@ -215,11 +220,11 @@ def cpu(shell: Shell) -> None:
 
 
 def opencl_kernels(shell: Shell) -> None:
-    pytest(shell, "tests/opencl")
+    pytest(shell, "tests/opencl", *LESS_COMPILING)
 
 
 def opencl_namespace(shell: Shell) -> None:
-    pytest(shell, "--ignore=tests/opencl", "-k", "opencl and not torch")
+    pytest(shell, "--ignore=tests/opencl", "-k", "opencl and not torch", *LESS_COMPILING)
 
 
 def torch(shell: Shell) -> None:
@@ -228,7 +233,11 @@ def torch(shell: Shell) -> None:
 
 def opencl_limited(shell: Shell) -> None:
     limits = ("-p", "tests.opencl.limits", "--device", "opencl")
-    pytest(shell, *limits, "tests/opencl", "tests/array_api", "-k", "opencl")
+    some = ("kernel_families", "cl_limits", "cl_loops", "cl_rows")
+    tests = [f"tests/opencl/test_{name}.py" for name in some]
+    pytest(
+        shell, *limits, *(("tests/opencl", "tests/array_api") if IS_FULL else tests), "-k", "opencl"
+    )
 
 
 def rusticl(shell: Shell) -> None:
@@ -285,7 +294,8 @@ def emulated(core: str, tests: Sequence[str], shell: Shell) -> None:
             shell.run("tools/arm-python.sh", environment, *wanted)
             record.write_text("\n".join(wanted))
         files = (ROOT / "tools/aarch64.ini", environment / "python.ini")
-        site = build_variant(shell, "arm", *(f"--cross-file={file}" for file in files), WERROR)
+        options = [WERROR, *(f"--cross-file={file}" for file in files)]
+        site = build_variant(shell, "arm", *options, f"-Donly_isa={'' if IS_FULL else 'neon'}")
     pytest(
         shell,
         *(*tests, "--expect-isa", "neon"),
@@ -323,7 +333,8 @@ def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str
 
 
 def address_sanitizer(shell: Shell) -> None:
-    sanitized_tests(shell, "asan", "address,undefined", "tests/cpu", *CORE_TESTS)
+    sanitized_tests(shell, "asan", "address,undefined", "tests/cpu", *ON_CPU, "-m", "not native")
+    sanitized_tests(shell, "asan", "address,undefined", *CORE_TESTS, *LIGHTER)
 
 
 def thread_sanitizer(shell: Shell) -> None:
@@ -340,9 +351,11 @@ def thread_sanitizer(shell: Shell) -> None:
     core = "test_threads_ and not child and not daemon"  # those two start other interpreters
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded)
-    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", FEWER_EXAMPLES)
-    rest = [argument for argument in CORE_TESTS if argument != "tests/array_api"]
-    sanitized_tests(shell, "tsan", "thread", *rest, FEWER_EXAMPLES)
+    brief = (FEWER_EXAMPLES, *SAMPLED)
+    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", *brief)
+    if IS_FULL:
+        rest = [argument for argument in CORE_TESTS if argument != "tests/array_api"]
+        sanitized_tests(shell, "tsan", "thread", *rest, *brief)
 
 
 def packaging(shell: Shell) -> None:
@@ -375,7 +388,9 @@ def packaging(shell: Shell) -> None:
         # The test tools are borrowed, behind the dependencies that the wheel chose.
         (site,) = environment.glob("lib/*/site-packages")
         python, borrowed = (environment / "bin/python",), _package_folders()
-        pytest(shell, *CORE_TESTS, FEWER_EXAMPLES, python=python, site=site, path=borrowed)
+        pytest(
+            shell, *CORE_TESTS, FEWER_EXAMPLES, *SAMPLED, python=python, site=site, path=borrowed
+        )
 
 
 def _package_folders() -> list[str]:

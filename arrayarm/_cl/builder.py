@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 
 # A process that has waited this long for the compiler says so, once, if it has a terminal.
 ANNOUNCED_SECONDS = 2.0
+# Enough for an expression that is being timed. A long pipeline goes on without the rest.
+MOST_AWAITED = 4
 
 
 class Builder:
@@ -16,10 +18,10 @@ class Builder:
 
     def __init__(self, device: str) -> None:
         self._device = device
-        self._turns = threading.Semaphore(max(len(os.sched_getaffinity(0)) - 1, 1))
+        self._turns = threading.Semaphore()  # NVIDIA's driver and PoCL compile one at a time anyway
         self._started: set[Hashable] = set()
         self._running: dict[Hashable, threading.Thread] = {}
-        self._awaited: set[Hashable] = set()
+        self._awaited: list[Hashable] = []
         self._waited = 0.0
 
     def is_building(self, key: Hashable, build: Callable[[], object], awaited: bool) -> bool:
@@ -28,12 +30,13 @@ class Builder:
             self._started.add(key)
             thread = threading.Thread(target=self._build, args=(key, build), name="arrayarm build")
             self._running[key] = thread
+            self._awaited = [each for each in self._awaited if each in self._running]
+            if awaited and len(self._awaited) < MOST_AWAITED:
+                self._awaited.append(key)
             try:
                 thread.start()
             except RuntimeError:  # the process is exiting, or may have no more threads
                 del self._running[key]
-        if awaited and key in self._running:
-            self._awaited.add(key)
         return key in self._running
 
     def _build(self, key: Hashable, build: Callable[[], object]) -> None:
@@ -50,7 +53,6 @@ class Builder:
             if thread and thread.is_alive() and thread is not threading.current_thread():
                 with self.holding_up():
                     thread.join()
-            self._awaited.discard(each)
 
     @contextmanager
     def holding_up(self) -> Iterator[None]:

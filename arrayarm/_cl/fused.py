@@ -14,7 +14,7 @@ from .recipes import Recipe
 from .runtime import Arguments, Kernel, Patience, Runtime
 from .sources import load
 
-GROUP = 128
+GROUP, FLAT_GROUP = 256, 128
 # Loads of each input that a work-item of a GPU has in flight, and a bound on all of them together.
 UNROLL = 4
 MAX_LOADS = 20
@@ -80,7 +80,9 @@ def _recipe(
 ) -> Recipe:
     chosen = _plan(rt, steps, constants, phases, *layouts)
     axes, wide = chosen.axes, loops.is_wide(chosen.axes)
-    group = loops.floor_power_of_two(min(GROUP, kernel.max_group))
+    group = loops.floor_power_of_two(
+        min(FLAT_GROUP if chosen.walk == "flat" else GROUP, kernel.max_group)
+    )
     launches = []
     for shifts in loops.shifted_offsets([0] * len(layouts), chosen.host_axes):
         if chosen.walk == "tiled":

@@ -20,6 +20,8 @@ from .runtime import Arguments, Runtime
 from .sources import C_TYPES, load
 
 GROUP = 128
+# A family of functions compiles as slowly as this many kernels for single expressions.
+OWN_KERNELS = 8
 # Loops that a general kernel runs.
 RANK = interpreter.LIMITS["RANK"]
 
@@ -39,8 +41,12 @@ def is_at_hand(rt: Runtime, steps: tuple[Step, ...]) -> bool:
     return not needed or any(needed <= known for known in rt.general_families)
 
 
-def _prepare(rt: Runtime, steps: tuple[Step, ...]) -> Formula:
+def _prepare(rt: Runtime, steps: tuple[Step, ...]) -> Formula | None:
     needed, built = _families_of(steps), rt.general_families
+    has_functions = any(family.endswith(("functions", "special")) for family in needed)
+    if has_functions and not is_at_hand(rt, steps) and rt.plans_for_functions < OWN_KERNELS:
+        rt.plans_for_functions += 1
+        return None
     families = next((known for known in built if needed <= known), needed)
     pointers = interpreter.LIMITS["MAX_INPUTS"] + 1
     kernel = rt.kernel("interpret", _source(families, rt.info.fp64), "B" + "P" * pointers)

@@ -7,7 +7,7 @@ from .recipes cimport Recipe
 cdef enum Outcome:
     STALE
     DONE
-    UNFIT  # too many loops, or counts or strides beyond 32 bits
+    UNFIT  # declined, or with too many loops, or counts or strides beyond 32 bits
 
 
 @cython.final
@@ -22,4 +22,4 @@ cdef class Interpreter:
     cdef object prepare
     cdef dict formulas
 
-    cdef Outcome evaluate(self, Program *program, Descriptor target) except *
+    cdef Outcome evaluate(self, Program *program, Descriptor target, bint asks_again) except *

@@ -89,12 +89,13 @@ cdef class Formula:
 
 @cython.final
 cdef class Interpreter:
-    """`prepare(steps)` gives the `Formula` of steps that are new."""
+    """`prepare(steps)` gives the `Formula` of steps that are new, or None to decline them."""
 
     def __init__(self, prepare):
         self.prepare, self.formulas = prepare, {}
 
-    cdef Outcome evaluate(self, Program *program, Descriptor target) except *:
+    cdef Outcome evaluate(self, Program *program, Descriptor target, bint asks_again) except *:
+        """With `asks_again`, steps that were declined get another chance."""
         cdef Call call
         cdef Operands operands
         cdef int k
@@ -103,9 +104,13 @@ cdef class Interpreter:
         key = (<char *>call.steps)[:call.step_count * sizeof(aa_instruction)]
         cdef Formula formula = self.formulas.get(key)
         if formula is None:
+            if key in self.formulas and not asks_again:
+                return UNFIT
             if len(self.formulas) >= MAX_FORMULAS:
                 self.formulas = {}
             formula = self.formulas[key] = self.prepare(program_to_python(program, target).steps)
+            if formula is None:
+                return UNFIT
             if program.keeps_lock:
                 return STALE
 
@@ -126,6 +131,6 @@ cdef class Interpreter:
         try:
             program_from_python(&program, source)
             set_strides(program.code.loops, target.array.rank, AA_OUTPUT, target.array)
-            return self.evaluate(&program, target.array) == DONE
+            return self.evaluate(&program, target.array, True) == DONE
         finally:
             release_program(&program)

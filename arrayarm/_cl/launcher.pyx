@@ -133,8 +133,10 @@ cdef class Launcher(Backend):
         cdef int64_t steps
         cdef bint is_large = target.count >= self.generate_from
         if target.count < SPECIALISED_FROM and not is_large and not program.has_rows:
-            if (outcome := self.interpreter.evaluate(program, target)) != UNFIT:
+            if (outcome := self.interpreter.evaluate(program, target, False)) != UNFIT:
                 return outcome == DONE
+            if program.keeps_lock:  # Python may have run
+                return False
         key = self.key_of(program, target, True)
         known = self.recall(key)
         if type(known) is Recipe:
@@ -150,7 +152,7 @@ cdef class Launcher(Backend):
                 return self.replay(recipe, program, target)
         else:
             self.recipes[key] = steps
-        if (outcome := self.interpreter.evaluate(program, target)) != UNFIT:
+        if (outcome := self.interpreter.evaluate(program, target, True)) != UNFIT:
             return outcome == DONE
         recipe = self.specialise(key, program, target, True)
         return not program.keeps_lock and self.replay(recipe, program, target)

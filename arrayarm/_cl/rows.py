@@ -19,7 +19,7 @@ GROUP = 256
 # The bytes of a row that a work-item keeps by choice, and at most. Mobile GPUs have few registers.
 SHARE_BYTES = 64
 MOST_SHARE_BYTES = {"nvidia": 256}
-# Adjacent work-items read at least this much together, if the row has it.
+# Adjacent work-items read at least this much together, if each then has two items.
 SEGMENT_BYTES = 64
 # As in kernels/rows.cl.
 MERGE_RUN = 16
@@ -79,7 +79,7 @@ def _pack(views: Sequence[View], row: Axis, kept: Sequence[Axis], itemsize: int)
 
 
 def _team(items: int, item_bytes: int, group: int) -> _Team:
-    coalescing = min(SEGMENT_BYTES // item_bytes, items)
+    coalescing = min(SEGMENT_BYTES // item_bytes, items // 2)
     wanted = max(ceil_divide(items * item_bytes, SHARE_BYTES), coalescing)
     lanes = min(loops.ceil_power_of_two(wanted), group)
     # Rounded up to a power of two or to three times one, so that lengths share their kernels.

@@ -143,6 +143,7 @@ class Runtime:
         self._kernels: dict[tuple[str, str, str], Kernel] = {}
         self.builder = Builder(info.name)
         self.interpreter: Interpreter | None = None
+        self.plans_for_functions = 0
         self.general_families: list[frozenset[str]] = []
         _runtimes.add(self)
 

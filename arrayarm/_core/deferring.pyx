@@ -64,7 +64,7 @@ cdef size_t call_site() except? 0:
     return site
 
 
-cdef bint should_defer(Descriptor result) except -1:
+cdef bint should_defer(const Operation *operation, Descriptor result) except -1:
     """For a fresh result. Small ones wait only in loops, where fewer launches are worth having."""
     cdef Backend backend = result._backend
     if result.count >= backend.fusion_threshold:
@@ -73,6 +73,11 @@ cdef bint should_defer(Descriptor result) except -1:
         return False
     if result.count == 1:
         return True
+    for k in range(operation.arity):
+        if operation.operands[k].array:
+            below = (<Descriptor>operation.operands[k].array).storage.expression
+            if below is not None and below.has_rows:
+                return True
     site = call_site() * AA_DTYPES + result.code
     calls = calls_by_site.get(site, 0)
     if calls < EAGER_CALLS:

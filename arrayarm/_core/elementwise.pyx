@@ -112,7 +112,7 @@ cdef void follow_operands(const Operation *operation, Descriptor result) noexcep
 cdef Descriptor produce(const Operation *operation, Descriptor result):
     if result.rank > 1:
         follow_operands(operation, result)
-    if should_defer(result):
+    if should_defer(operation, result):
         defer(operation, result)
     else:
         provide(result)

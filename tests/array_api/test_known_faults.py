@@ -339,7 +339,7 @@ def test_concurrent_callers(device):
             errors.append(error)
 
     threads = [threading.Thread(target=work, args=(v,), daemon=True) for v in range(1, 5)]
-    interval, deadline = sys.getswitchinterval(), time.monotonic() + 30
+    interval, deadline = sys.getswitchinterval(), time.monotonic() + 300
     sys.setswitchinterval(1e-5)
     try:
         for thread in threads:

@@ -8,9 +8,10 @@ import threading
 import numpy as np
 import pytest
 from kernel_helpers import assert_identical
+from mock_board import Board
 
 import arrayarm as xp
-from arrayarm._cl import builder, elementwise, runtime
+from arrayarm._cl import builder, elementwise, general, runtime
 from arrayarm._core import deferring
 
 
@@ -42,7 +43,8 @@ def test_results_come_while_a_kernel_is_built_and_keep_their_bits(opencl, genera
 
     monkeypatch.setattr(runtime.Runtime, "build", held_back)
     x = xp.asarray(np.random.default_rng(0).normal(size=(50, 41)).astype("float32"), device=opencl)
-    xp.synchronize(xp.exp(x[0]))  # the general kernel for such functions
+    monkeypatch.setattr(general, "OWN_KERNELS", 0)
+    xp.synchronize(xp.exp(x[0]) * 5 - 1, xp.sinh(x[0]))  # the general kernel for such functions
     early = on_host(expression())
     assert not built
     gate.set()
@@ -67,6 +69,16 @@ def test_a_small_expression_asks_for_a_kernel_only_once_it_has_repeated(opencl, 
     for turn in range(20):
         assert on_host((x + turn) * 2 - x)[-1] == 2 * turn + 1
     assert asked and asked[0] >= 10
+
+
+def test_the_first_expressions_with_functions_get_their_own_kernels(opencl, monkeypatch):
+    monkeypatch.setattr(general, "OWN_KERNELS", 2)
+    host = np.linspace(0, 1, 9, dtype="float32")
+    with Board(opencl) as board:
+        results = [board.run(lambda x: xp.exp(x), host[:length])[0] for length in (9, 9, 8, 7)]
+        assert board.rt.plans_for_functions == 2
+        assert board.rt.general_families[-1] == {"float32 functions"}
+    assert_identical(results[-1], results[0][:7])
 
 
 def test_a_failed_build_is_raised_in_the_thread_that_wants_it(opencl, generating, monkeypatch):

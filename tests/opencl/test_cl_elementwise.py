@@ -233,6 +233,7 @@ def test_rows_that_allow_no_packs_go_in_bands(rt, shape):
 @pytest.mark.oclgrind
 def test_every_elementwise_kernel_on_a_tiny_array(opencl, rt, monkeypatch):
     monkeypatch.setattr("arrayarm._cl.fused.GROUP", 64)
+    monkeypatch.setattr("arrayarm._cl.fused.FLAT_GROUP", 64)
     assert xp.arange(70, device=opencl).tolist() == list(range(70))
     host = noise(35, 36)
     x = rt.upload(host)

@@ -57,7 +57,7 @@ def assert_jobs_fit(board):
 # Every family in pieces
 
 
-def test_expressions(in_pieces):
+def test_expressions(in_pieces, own_kernels):
     a, b = random(LARGE, "f4"), random(LARGE[::-1], "f4")
     assert_array_equal(in_pieces("evaluate", lambda x: abs(x) * x + 2, a), abs(a) * a + 2)
     assert_array_equal(in_pieces("evaluate", lambda x, y: x + y.T, a, b), a + b.T)

@@ -17,11 +17,10 @@ F32 = np.dtype("float32")
 
 
 @pytest.fixture
-def fusing(opencl, monkeypatch):
+def fusing(opencl, monkeypatch, own_kernels):
     monkeypatch.setattr(opencl._backend, "fusion_threshold", 1)
     monkeypatch.setattr(opencl._backend, "generate_from", 1)
     monkeypatch.setattr(elementwise, "GENERATE_FROM", 1)
-    monkeypatch.setattr(elementwise, "plan", lambda *args, plan=elementwise.plan: plan(*args[:3]))
 
 
 @pytest.fixture(params=["general", "generated"])

@@ -272,7 +272,7 @@ def select(calls, arrays, masks, carrier):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_many_operations_in_one_program(device, family):
+def test_many_operations_in_one_program(device, family, own_kernels):
     for dtype, calls, block, results in large_cases(family, device):
         period = len(block["x"])
         limits = thresholds.of_fusion(device)
@@ -296,7 +296,7 @@ def test_many_operations_in_one_program(device, family):
 
 
 @pytest.mark.parametrize("slot", ARITHMETIC)
-def test_in_place_operators(device, slot):
+def test_in_place_operators(device, slot, own_kernels):
     name, update = ARITHMETIC[slot], getattr(operator, f"i{slot}")
     options = [dtype for dtype in draws.of_each_kind(device, "ifc") if takes(name, dtype)]
     for dtype in [draws.choose(options, slot)] if draws.is_frugal(device) else options:
