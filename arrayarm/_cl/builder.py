@@ -28,7 +28,8 @@ class Builder:
         """Start a build that is new. False once it has ended, however that was."""
         if key not in self._started:
             self._started.add(key)
-            thread = threading.Thread(target=self._build, args=(key, build), name="arrayarm build")
+            # Never a daemon: a driver that is compiling can crash a process that exits under it.
+            thread = threading.Thread(None, self._build, "arrayarm", (key, build), daemon=False)
             self._running[key] = thread
             self._awaited = [each for each in self._awaited if each in self._running]
             if awaited and len(self._awaited) < MOST_AWAITED:

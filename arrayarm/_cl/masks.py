@@ -24,6 +24,8 @@ def assign(rt: Runtime, x: View, mask: View, values: View) -> bool:
     rows = _as_rows(x, mask)
     if rows is None or values.shape[1:] != rows.shape[1:]:
         return False
+    if mask.buffer is x.buffer:  # the positions would be kept past this very write
+        return False
     positions = _positions(rt, mask)
     if values.shape[0] != positions.size:
         return False

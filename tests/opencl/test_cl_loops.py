@@ -132,6 +132,12 @@ def test_a_mask_is_counted_once_until_it_changes(opencl, shape):
     np.testing.assert_array_equal(on_host(x), host)
 
 
+def test_a_mask_that_assigns_to_itself_is_counted_again(opencl):
+    mask = xp.asarray([True, False, True, True], device=opencl)
+    mask[mask] = xp.asarray([False, True, False], device=opencl)
+    assert xp.arange(4, device=opencl)[mask].tolist() == [2]
+
+
 def test_a_loop_is_cut_at_the_same_places_wherever_it_is_read(opencl, monkeypatch):
     monkeypatch.setattr(opencl._backend, "fusion_threshold", 10)
     position, velocity = xp.ones(20, device=opencl), xp.zeros(20, device=opencl)
