@@ -28,6 +28,12 @@ python_headers = target_python.length() > 0 ? declare_dependency(
 suffix = meson.get_external_property('extension_suffix', python.get_variable('EXT_SUFFIX'))
 numpy_headers = run_command(python, '-c', 'import numpy; print(numpy.get_include())', check: true)
 
+# Cython's C is long, and gains nothing from -O3. Under a sanitizer, any optimising takes minutes.
+cython_optimization = get_option('optimization') == '3' ? '2' : get_option('optimization')
+if get_option('b_sanitize') != 'none'
+  cython_optimization = '0'
+endif
+
 directives = [
   'auto_pickle=False',
   'binding=False',
@@ -58,7 +64,7 @@ foreach package, modules : cython_modules
         '-fno-plt',
         '-fwrapv',
       ],
-      override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
+      override_options: ['optimization=' + cython_optimization],
       gnu_symbol_visibility: 'hidden',
       include_directories: [core_headers, include],
       dependencies: python_headers,

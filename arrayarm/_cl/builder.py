@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 # A process that has waited this long for the compiler says so, once, if it has a terminal.
 ANNOUNCED_SECONDS = 2.0
 # Enough for an expression that is being timed. A long pipeline goes on without the rest.
-MOST_AWAITED = 4
+MOST_AWAITED = 2
 
 
 class Builder:

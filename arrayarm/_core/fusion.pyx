@@ -39,6 +39,8 @@ from .native cimport (
     Ring,
     aa_element,
     aa_instruction,
+    aa_is_draw,
+    aa_sizes,
     operand_dtype_of,
     start_cast,
 )
@@ -180,7 +182,11 @@ cdef inline bint apply_directly(const Operation *operation, Descriptor target) e
             x = <Descriptor>operation.operands[k].array
             if x.count != target.count or is_pending(x) or not is_line(x, &strides[k]):
                 return False
-            operands[k], dtype = address(x), x.code
+            dtype = x.code
+            if aa_is_draw(operation.code):  # positions start from a null pointer
+                operands[k] = <char *>(x.offset * aa_sizes[dtype])
+            else:
+                operands[k] = address(x)
             if may_share(x, target) and not same_layout(x, target) and overlaps(x, target):
                 return False
         if operation.code == AA_OP_CAST:
