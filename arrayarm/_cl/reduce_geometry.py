@@ -41,6 +41,13 @@ class Problem(NamedTuple):
     itemsize: int
     longest_run: int = sys.maxsize
     """The items that one lane has time for."""
+    batch: Axis = Axis(1, ())
+    """The runs that a team takes together. `kept` reaches only the first of them."""
+
+    @property
+    def states(self) -> int:
+        """The outputs of a team."""
+        return self.batch.length * (self.pack if self.across else 1)
 
 
 class Geometry(NamedTuple):
@@ -62,10 +69,12 @@ class Geometry(NamedTuple):
         """The items of the busiest lane."""
         return ceil_divide(min(self.span, self.items), self.lanes)
 
-    def encode(self, kept: Sequence[Axis], reduced: Sequence[Axis], wide: bool) -> bytes:
+    def encode(self, problem: Problem, wide: bool) -> bytes:
         """The kernels' `Job`."""
+        axes = [*problem.kept, *problem.reduced]
+        batch = problem.batch.strides or (0,) * len(axes[0].strides)
         neighbours = self.slots if self.across else self.lanes
-        return loops.encode([*kept, *reduced, (self.outputs,), (neighbours,), *self[1:]], wide)
+        return loops.encode([*axes, *batch, (self.outputs,), (neighbours,), *self[1:]], wide)
 
 
 def spread(problem: Problem, group: int, is_gpu: bool, may_split: bool) -> Geometry:

@@ -90,7 +90,7 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
         kept, reduced = (loops.pad(axes, general.RANK, operands) for axes in (kept, reduced))
     wide = request.phases is None or loops.is_wide([*kept, *reduced])
     axis_bytes = (3 + operands) * (8 if wide else 4)
-    call_bytes = 16 * operands + codegen.SCALAR_BYTES * request.constants
+    call_bytes = 24 * operands + codegen.SCALAR_BYTES * request.constants
     if len([*kept, *reduced]) * axis_bytes + call_bytes > ARGUMENT_BYTES:
         return None
 
@@ -101,7 +101,8 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
             problem = problem._replace(unroll=_unroll(problem))
 
     group = min(GPU_GROUP if rt.info.is_gpu else CPU_GROUP, rt.info.max_group)
-    group = loops.floor_power_of_two(min(group, rt.info.local_bytes // 2 // _state_bytes(request)))
+    fitting = rt.info.local_bytes * 3 // 4 // (problem.states * _state_bytes(request))
+    group = loops.floor_power_of_two(min(group, fitting))
     longest = watchdog.longest_loop(rt.job_seconds, _item_cost(request, problem))
     problem = problem._replace(longest_run=max(longest - longest % problem.unroll, problem.unroll))
     if request.eps is not None and math.prod(request.shape) >= SPLIT_NORMALIZE_FROM:
@@ -162,6 +163,16 @@ def _packed_axis(problem: Problem) -> Axis:
     return problem.kept[0] if problem.across else problem.reduced[0]
 
 
+def _may_have_tail(request: Request, problem: Problem) -> bool:
+    return request.eps is None and not problem.across and len(problem.reduced) == 1
+
+
+def _has_one_sign(steps: Sequence[Step]) -> bool:
+    op, dtype, args = steps[-1]
+    is_square = op == "square" or (op == "multiply" and args[0] == args[1])
+    return dtype.kind == "f" and (is_square or op in ("abs", "exp"))
+
+
 def _pack(request: Request, problem: Problem, phases: Shape) -> int:
     """The longest pack that the layout allows."""
     normalizing = request.eps is not None
@@ -172,7 +183,7 @@ def _pack(request: Request, problem: Problem, phases: Shape) -> int:
         return 1
     if not normalizing:  # operand 0 is not written in packs
         inner = Axis(inner.length, (0, *inner.strides[1:]))
-    tail_allowed = not (normalizing or problem.across) and len(problem.reduced) == 1
+    tail_allowed = _may_have_tail(request, problem)
 
     pack = codegen.PACK_BYTES // max(request.inputs[i][0].itemsize for i in moving)
     if problem.across:
@@ -219,7 +230,8 @@ def _item_cost(request: Request, problem: Problem) -> float:
     instructions = POWER_INSTRUCTIONS if request.kind == "norm_p" else ABSORB_INSTRUCTIONS
     cost = element_cost(request.steps, operands, len(problem.reduced))
     cost += watchdog.cost(instructions * watchdog.effort(request.steps[-1].dtype))
-    return problem.pack * cost * (1 if request.eps is None else 3)  # it reads again, and writes
+    passes = 1 if request.eps is None else 3  # it reads again, and writes
+    return problem.batch.length * problem.pack * cost * passes
 
 
 def _merge_cost(request: Request) -> float:
@@ -236,8 +248,8 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
     source = _source(rt, request, problem, group=group, wide=wide, shared=shared)
 
     def make_pass(name: str, signature: str, spread: Geometry, item_cost: float) -> Pass:
-        job = spread.encode(problem.kept, problem.reduced, wide)
-        merges = spread.lanes.bit_length() * (problem.pack if problem.across else 1)
+        job = spread.encode(problem, wide)
+        merges = spread.lanes.bit_length() * problem.states
         cost = spread.run * item_cost + merges * _merge_cost(request)
         return Pass(rt.kernel(name, source, signature), spread.groups * group, group, cost, job)
 
@@ -287,6 +299,11 @@ def _source(
         "REDUCED_RANK": len(problem.reduced),
         "PACK_KEPT": problem.across and problem.pack > 1,
         "UNROLL": problem.unroll,
+        "TAIL": _may_have_tail(request, problem) and problem.pack > 1 and problem.batch.length == 1,
+        "BATCH": problem.batch.length,
+        "BATCH_MOVES": sum(1 << k for k, stride in enumerate(problem.batch.strides) if stride),
+        "KEEPS_ZERO": all(step.op in ("input", "cast") for step in request.steps),
+        "ONE_SIGN": family == "fold" and _has_one_sign(request.steps),
         "SHARED": shared,
         "GROUP": group,
         "NATIVE_RECIPROCAL": rt.info.family == "nvidia" and real_of(dtype) == dtypes.float32,

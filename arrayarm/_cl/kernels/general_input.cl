@@ -14,12 +14,14 @@ typedef struct {
     int dtype, as_bool;
 } Inputs;
 
-typedef T Elements;
+typedef struct {
+    T value;
+} Elements;
 
 #define INPUT_PARAMETERS , __global const void *source
 #define INPUTS {source, call.offsets[1], call.dtype, call.as_bool}
 
-INLINE Elements load_one(const Inputs *inputs, Place place)
+INLINE T load_value(const Inputs *inputs, Place place)
 {
 #if IS_INTEGER
     if (inputs->as_bool)
@@ -30,8 +32,8 @@ INLINE Elements load_one(const Inputs *inputs, Place place)
 
 INLINE void load_pack(const Inputs *inputs, Place place, Elements *pack)
 {
-    pack[0] = load_one(inputs, place);
+    pack[0].value = load_value(inputs, place);
 }
 
-INLINE VALUE compute(const Inputs *inputs, Elements elements) { return elements; }
+INLINE VALUE compute(const Inputs *inputs, Elements elements) { return elements.value; }
 INLINE void store_pack(__global VALUE *target, const VALUE *values) { *target = values[0]; }

@@ -1,5 +1,5 @@
-// x / max(norm, eps), after reduce.cl. There is one split and no tail, and operand 0 is the target
-// along every axis.
+// x / max(norm, eps), after reduce.cl. There is one split, no batch and no tail, and operand 0 is
+// the target along every axis.
 
 // Backwards, because what the norm read last is the likeliest still to be in the cache.
 INLINE void divide_span(__global VALUE *target, const REAL *divisors, const Inputs *inputs,
@@ -36,24 +36,19 @@ __kernel void normalize_vectors(__global VALUE *target, Job job, Rule given,
     Inputs inputs = INPUTS;
     Rule rule = specialise(given);
     Seat seat = take_seat(&job);
-    Place base = locate_output(&job, seat, OUTPUTS_IN_PACK);
-    State states[OUTPUTS_IN_PACK];
+    Place base = locate_output(&job, seat.output, OUTPUTS_IN_PACK);
+    State states[OUTPUTS];
     absorb_span(rule, states, &inputs, &job, seat, base);
 
 #if SHARED
-    __local State shared[GROUP];
+    __local State shared[GROUP * OUTPUTS];
+    merge_lanes(rule, states, OUTPUTS, &job, seat, shared);
 #endif
-    REAL divisors[OUTPUTS_IN_PACK];
+    REAL divisors[OUTPUTS];
 #pragma unroll
-    for (int j = 0; j < OUTPUTS_IN_PACK; j++) {
+    for (int j = 0; j < OUTPUTS; j++) {
 #if SHARED
-        states[j] = merge_lanes(rule, states[j], &job, seat, shared);
-        if (seat.lane == 0)
-            shared[get_local_id(0)] = states[j];
-        synchronize_local();
-        if (seat.active)
-            states[j] = shared[get_local_id(0) - seat.lane * lane_gap(&job)];
-        synchronize_local();
+        states[j] = shared[seat.slot * OUTPUTS + j];
 #endif
         divisors[j] = REAL_FN(maximum)(norm_of(rule, states[j]), rule.eps);
     }

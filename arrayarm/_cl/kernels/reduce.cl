@@ -1,87 +1,109 @@
-// Reductions of an expression, for any reducer. reduce_plan.py chooses the geometry.
+// Reductions of an expression, for any reducer. reduce_geometry.py chooses the geometry.
 //
 // The work for one output is a run of items, each a pack or an element. It is cut into `splits`
 // spans, whose states a second kernel combines. The `lanes` work-items of a group that share a span
 // take its items in turn, and merge in local memory. A group has `slots` such teams.
 //
 // A pack lies along the reduced axes or, if PACK_KEPT, along the kept ones, where it feeds PACK
-// outputs. Operand 0 is the target along the kept axes, and the position along the reduced ones.
+// outputs. Where runs are short, a team takes a BATCH of them at once, and there is one split.
+// Operand 0 is the target along the kept axes, and the position along the reduced ones.
 
 #define OUTPUTS_IN_PACK (PACK_KEPT ? PACK : 1)
-#define TERMS_IN_PACK (PACK_KEPT ? 1 : PACK)
+#define OUTPUTS (BATCH * OUTPUTS_IN_PACK)
 // Rounds of a work-item between merges with an empty state, which keep its totals from drifting.
 #define SETTLE_ROUNDS 256
 
 typedef struct {
     Axis kept[KEPT_RANK], reduced[REDUCED_RANK];
-    Divisor outputs;    // in packs, if PACK_KEPT
-    Divisor neighbours; // the slots if `across`, and otherwise the lanes
-    count_t across;     // whether adjacent work-items have adjacent outputs, or adjacent items
+    offset_t batch[OPERANDS]; // from one run of a batch to the next
+    Divisor outputs;          // in units of OUTPUTS
+    Divisor neighbours;       // the slots if `across`, and otherwise the lanes
+    count_t across;           // whether adjacent work-items have adjacent outputs, or adjacent items
     count_t lanes, slots, splits, span, items;
     count_t tail; // elements after the last pack
 } Job;
 
-// What one work-item does.
+// What one work-item does. Tasks number the teams of all groups.
 typedef struct {
-    count_t output, split, lane, lanes;
-    bool active;
+    count_t task, output, split, slot, lane, lanes;
+    bool in_team, active;
 } Seat;
 
 INLINE Seat take_seat(const Job *job)
 {
-    Seat seat = {0, 0, 0, 1, true};
-    count_t task = get_global_id(0);
+    Seat seat = {get_global_id(0), 0, 0, 0, 0, 1, true, true};
 #if SHARED
     count_t major = quotient(get_local_id(0), job->neighbours);
     count_t minor = get_local_id(0) - major * job->neighbours.value;
-    count_t slot = job->across ? minor : major;
+    seat.slot = job->across ? minor : major;
     seat.lane = job->across ? major : minor;
     seat.lanes = job->lanes;
-    seat.active = slot < job->slots && seat.lane < seat.lanes;
-    task = (count_t)get_group_id(0) * job->slots + slot;
+    seat.in_team = seat.slot < job->slots && seat.lane < seat.lanes;
+    seat.task = (count_t)get_group_id(0) * job->slots + seat.slot;
 #endif
-    seat.split = quotient(task, job->outputs);
-    seat.output = task - seat.split * job->outputs.value;
-    seat.active &= seat.split < job->splits;
+    seat.split = quotient(seat.task, job->outputs);
+    seat.output = seat.task - seat.split * job->outputs.value;
+    seat.active = seat.in_team && seat.split < job->splits;
     return seat;
 }
 
 #if SHARED
-// The distance in local ids from one lane to the next.
-INLINE count_t lane_gap(const Job *job) { return job->across ? job->slots : 1; }
-
-// Lane 0 gets the merge of all lanes. A lane writes once, as it retires, so a step has one barrier.
-INLINE State merge_lanes(Rule rule, State state, const Job *job, Seat seat, __local State *shared)
+// Leaves the `count` merged states of each slot in turn at the start of `shared`. Any work-item
+// may merge any pair, so the busy ones are adjacent and the rest of the group costs nothing.
+INLINE void merge_lanes(Rule rule, const State *states, int count, const Job *job, Seat seat,
+                        __local State *shared)
 {
-    count_t id = get_local_id(0);
-    for (count_t live = job->lanes; live > 1; live = (live + 1) / 2) {
-        count_t staying = (live + 1) / 2;
-        if (seat.active && seat.lane >= staying && seat.lane < live)
-            shared[id] = state;
-        synchronize_local();
-        if (seat.active && seat.lane + staying < live)
-            state = merge(rule, state, shared[id + staying * lane_gap(job)]);
+    if (seat.in_team) {
+#pragma unroll
+        for (int j = 0; j < OUTPUTS; j++)
+            if (j < count)
+                shared[(seat.lane * job->slots + seat.slot) * count + j] = states[j];
     }
-    return state;
+    synchronize_local();
+    uint width = job->slots * count;
+    for (uint live = job->lanes; live > 1; live = (live + 1) / 2) {
+        uint pairs = live / 2 * width, gap = (live + 1) / 2 * width;
+#pragma unroll 1
+        for (uint i = get_local_id(0); i < pairs; i += get_local_size(0))
+            shared[i] = merge(rule, shared[i], shared[i + gap]);
+        synchronize_local();
+    }
 }
 #endif
 
-// Up to UNROLL items, which a work-item has in flight together.
+// The compiler loads an operand once for the whole batch if it knows that to stand still.
+INLINE Place in_batch(Place place, const Job *job, int run)
+{
+#pragma unroll
+    for (int k = 0; k < OPERANDS; k++)
+        place.at[k] += BATCH_MOVES >> k & 1 ? run * job->batch[k] : 0;
+    return place;
+}
+
+// Up to UNROLL items of each run, which a work-item has in flight together.
 typedef struct {
-    Elements elements[UNROLL][PACK];
+    Elements elements[BATCH][UNROLL][PACK];
     count_t positions[UNROLL];
 } Round;
 
 INLINE void load_round(Round *loaded, const Inputs *inputs, const Job *job, Place base,
                        count_t first, count_t step, count_t end)
 {
+    const Elements zeros = {};
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
         if (first + u * step < end) {
             count_t index = (first + u * step) * TERMS_IN_PACK;
             Place place = locate(base, job->reduced, REDUCED_RANK, index);
-            load_pack(inputs, place, loaded->elements[u]);
+#pragma unroll
+            for (int run = 0; run < BATCH; run++)
+                load_pack(inputs, in_batch(place, job, run), loaded->elements[run][u]);
             loaded->positions[u] = place.at[0];
+        } else { // so that the last round's values do not keep their registers
+#pragma unroll
+            for (int k = 0; k < BATCH * PACK; k++)
+                loaded->elements[k / PACK][u][k % PACK] = zeros;
+            loaded->positions[u] = 0;
         }
     }
 }
@@ -89,21 +111,46 @@ INLINE void load_round(Round *loaded, const Inputs *inputs, const Job *job, Plac
 INLINE void absorb_round(Rule rule, State *states, const Round *loaded, const Inputs *inputs,
                          const Job *job, count_t first, count_t step, count_t end)
 {
-    count_t spacing = PACK_KEPT ? 0 : REDUCED_RANK == 1 ? 1 : job->reduced[0].strides[0];
+    count_t spacing = REDUCED_RANK == 1 ? 1 : job->reduced[0].strides[0];
 #pragma unroll
-    for (int u = 0; u < UNROLL; u++) {
-        count_t item = first + u * step;
-        if (item < end) {
-            count_t position = REDUCED_RANK == 1 ? item * TERMS_IN_PACK : loaded->positions[u];
+    for (int j = 0; j < OUTPUTS; j++) {
+        T values[TERMS];
+        count_t positions[TERMS];
+        bool present[TERMS];
 #pragma unroll
-            for (int j = 0; j < PACK; j++) {
-                State *state = &states[PACK_KEPT ? j : 0];
-                VALUE x = compute(inputs, loaded->elements[u][j]);
-                *state = absorb(rule, *state, x, position + j * spacing);
-            }
+        for (int k = 0; k < TERMS; k++) {
+            int u = k / TERMS_IN_PACK, lane = PACK_KEPT ? j % PACK : k % PACK;
+            count_t item = first + u * step, position = item * TERMS_IN_PACK;
+            T value = (T)0;
+            present[k] = u == 0 || item < end;
+            if (present[k] || KEEPS_ZERO)
+                value = compute(inputs, loaded->elements[j / OUTPUTS_IN_PACK][u][lane]);
+            position = REDUCED_RANK == 1 ? position : loaded->positions[u];
+            values[k] = value;
+            positions[k] = position + k % TERMS_IN_PACK * spacing;
         }
+        states[j] = absorb(rule, states[j], values, positions, present);
     }
 }
+
+#if TAIL
+INLINE State absorb_tail(Rule rule, State state, const Inputs *inputs, const Job *job, Place base)
+{
+    T values[TERMS];
+    count_t positions[TERMS];
+    bool present[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k++) {
+        T value = (T)0;
+        positions[k] = job->items * PACK + k;
+        present[k] = k == 0 || (k < PACK - 1 && k < job->tail);
+        if (present[k])
+            value = compute(inputs, load_one(inputs, advance(base, job->reduced, positions[k])));
+        values[k] = value;
+    }
+    return absorb(rule, state, values, positions, present);
+}
+#endif
 
 // This work-item's share of its span.
 INLINE void absorb_span(Rule rule, State *states, const Inputs *inputs, const Job *job, Seat seat,
@@ -111,7 +158,7 @@ INLINE void absorb_span(Rule rule, State *states, const Inputs *inputs, const Jo
 {
     const State empty = start(rule);
 #pragma unroll
-    for (int j = 0; j < OUTPUTS_IN_PACK; j++)
+    for (int j = 0; j < OUTPUTS; j++)
         states[j] = empty;
     if (!seat.active)
         return;
@@ -126,60 +173,63 @@ INLINE void absorb_span(Rule rule, State *states, const Inputs *inputs, const Jo
 #pragma unroll 1
     for (uint rounds = 1; item < end; rounds++) {
         absorb_round(rule, states, &loaded, inputs, job, item, step, end);
-        item += UNROLL * step;
-        load_round(&loaded, inputs, job, base, item, step, end);
         if (rounds % SETTLE_ROUNDS == 0) {
 #pragma unroll
-            for (int j = 0; j < OUTPUTS_IN_PACK; j++)
+            for (int j = 0; j < OUTPUTS; j++)
                 states[j] = merge(rule, states[j], empty);
         }
+        item += UNROLL * step;
+        if (item >= end)
+            break;
+        load_round(&loaded, inputs, job, base, item, step, end);
     }
-#if PACK > 1 && !PACK_KEPT && REDUCED_RANK == 1
-    if (end == job->items && seat.lane == 0) {
-#pragma unroll 1
-        for (count_t index = end * PACK; index < end * PACK + job->tail; index++) {
-            Elements elements = load_one(inputs, advance(base, &job->reduced[0], index));
-            states[0] = absorb(rule, states[0], compute(inputs, elements), index);
-        }
-    }
+#if TAIL
+    if (job->tail && end == job->items && seat.lane == 0)
+        states[0] = absorb_tail(rule, states[0], inputs, job, base);
 #endif
 }
 
-INLINE Place locate_output(const Job *job, Seat seat, count_t pack)
+INLINE Place locate_output(const Job *job, count_t output, count_t pack)
 {
-    return locate(origin(), job->kept, KEPT_RANK, seat.output * pack);
+    return locate(origin(), job->kept, KEPT_RANK, output * pack);
 }
 
-// With several splits `target` is scratch, for the states of each split in turn.
+// State j of a task. With several splits `target` is scratch, for the states of each task in turn.
+INLINE void deliver(Rule rule, State state, __global void *target, const Job *job, count_t task,
+                    int j)
+{
+    if (BATCH == 1 && job->splits > 1) {
+        ((__global State *)target)[task * OUTPUTS + j] = state;
+        return;
+    }
+    Place place = in_batch(locate_output(job, task, OUTPUTS_IN_PACK), job, j / OUTPUTS_IN_PACK);
+    finish(rule, state, target, place.at[0] + j % OUTPUTS_IN_PACK * job->kept[0].strides[0]);
+}
+
 __kernel void reduce(__global void *target, Job job, Rule given, Call call INPUT_PARAMETERS)
 {
     Inputs inputs = INPUTS;
     Rule rule = specialise(given);
     Seat seat = take_seat(&job);
-    Place base = locate_output(&job, seat, OUTPUTS_IN_PACK);
-    State states[OUTPUTS_IN_PACK];
+    Place base = locate_output(&job, seat.output, OUTPUTS_IN_PACK);
+    State states[OUTPUTS];
     absorb_span(rule, states, &inputs, &job, seat, base);
 
 #if SHARED
-    __local State shared[GROUP];
+    __local State shared[GROUP * OUTPUTS];
+    merge_lanes(rule, states, OUTPUTS, &job, seat, shared);
+    count_t first = (count_t)get_group_id(0) * job.slots;
+    uint width = min(job.slots, job.outputs.value * job.splits - first) * OUTPUTS;
+#pragma unroll 1
+    for (uint i = get_local_id(0); i < width; i += get_local_size(0))
+        deliver(rule, shared[i], target, &job, first + i / OUTPUTS, i % OUTPUTS);
+#else
+    if (seat.active) {
 #pragma unroll
-    for (int j = 0; j < OUTPUTS_IN_PACK; j++) {
-        if (j > 0)
-            synchronize_local();
-        states[j] = merge_lanes(rule, states[j], &job, seat, shared);
+        for (int j = 0; j < OUTPUTS; j++)
+            deliver(rule, states[j], target, &job, seat.task, j);
     }
 #endif
-
-    if (seat.active && seat.lane == 0) {
-        count_t first = (seat.split * job.outputs.value + seat.output) * OUTPUTS_IN_PACK;
-#pragma unroll
-        for (int j = 0; j < OUTPUTS_IN_PACK; j++) {
-            if (job.splits > 1)
-                ((__global State *)target)[first + j] = states[j];
-            else
-                finish(rule, states[j], target, base.at[0] + j * job.kept[0].strides[0]);
-        }
-    }
 }
 
 // Here the items are the states that the splits left.
@@ -188,13 +238,17 @@ __kernel void combine(__global void *target, Job job, Rule given, __global const
     Rule rule = specialise(given);
     Seat seat = take_seat(&job);
     State state = start(rule);
-    if (seat.active)
-        for (count_t item = seat.lane; item < job.items; item += seat.lanes)
-            state = merge(rule, state, partials[item * job.outputs.value + seat.output]);
+    if (seat.active) {
+        partials += seat.output;
+        state = partials[seat.lane * job.outputs.value];
+        for (count_t item = seat.lane + seat.lanes; item < job.items; item += seat.lanes)
+            state = merge(rule, state, partials[item * job.outputs.value]);
+    }
 #if SHARED
     __local State shared[GROUP];
-    state = merge_lanes(rule, state, &job, seat, shared);
+    merge_lanes(rule, &state, 1, &job, seat, shared);
+    state = shared[seat.slot];
 #endif
     if (seat.active && seat.lane == 0)
-        finish(rule, state, target, locate_output(&job, seat, 1).at[0]);
+        finish(rule, state, target, locate_output(&job, seat.output, 1).at[0]);
 }

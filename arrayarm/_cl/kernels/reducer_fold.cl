@@ -82,7 +82,7 @@ INLINE State start(Rule rule)
     }
 }
 
-INLINE State absorb(Rule rule, State state, T x, count_t position)
+INLINE State fold(Rule rule, State state, T x)
 {
     switch (rule.kind) {
     case KIND_PROD: return multiply_by(state, x);
@@ -96,11 +96,23 @@ INLINE State absorb(Rule rule, State state, T x, count_t position)
 
 INLINE bool is_sum(Rule rule) { return rule.kind == KIND_SUM || rule.kind == KIND_MEAN; }
 
+INLINE State absorb(Rule rule, State state, const T *values, const count_t *positions,
+                    const bool *present)
+{
+    // Terms of one sign cannot cancel, so adding them two by two first costs half an eps at most.
+    const int together = ONE_SIGN && TERMS > 1 && is_sum(rule) ? 2 : 1;
+#pragma unroll
+    for (int k = 0; k < TERMS; k += together)
+        if (present[k])
+            state = fold(rule, state, together == 2 ? values[k] + values[k + 1] : values[k]);
+    return state;
+}
+
 INLINE State merge(Rule rule, State a, State b)
 {
     if (rule.kind == KIND_PROD)
         return merge_products(a, b);
-    return is_sum(rule) ? merge_totals(a, b) : absorb(rule, a, b.value, 0);
+    return is_sum(rule) ? merge_totals(a, b) : fold(rule, a, b.value);
 }
 
 INLINE void finish(Rule rule, State state, __global void *target, offset_t at)

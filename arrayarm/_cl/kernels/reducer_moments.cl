@@ -4,20 +4,14 @@
 // Elements are multiplied by a power of two that follows the largest of them. That loses nothing,
 // and their differences and squares neither overflow nor vanish.
 
+// The scale moves when a scaled element passes this.
+#define SCALED_LIMIT 0x1p30f
+
 typedef struct {
     T mean, mean_error; // in two parts, since deviations can be smaller than the mean's last bit
     Total squares;      // of the deviations from the mean
     REAL count, scale;
 } State;
-
-INLINE REAL inner(T a, T b)
-{
-#if IS_COMPLEX
-    return a.x * b.x + a.y * b.y;
-#else
-    return a * b;
-#endif
-}
 
 INLINE REAL reciprocal(REAL count)
 {
@@ -37,15 +31,6 @@ INLINE State move_mean(State state, T step)
     return state;
 }
 
-INLINE REAL largest_part(T x)
-{
-#if IS_COMPLEX
-    return fmax(fabs(x.x), fabs(x.y));
-#else
-    return fabs(x);
-#endif
-}
-
 INLINE State rescale(State state, REAL scale)
 {
     REAL ratio = scale * inverse_binade(state.scale);
@@ -63,21 +48,49 @@ INLINE State start(Rule rule)
     return state;
 }
 
-INLINE State absorb(Rule rule, State state, T x, count_t position)
+// Measured from the first term, so that it is exact where all are equal.
+INLINE T rough_mean(const T *values, const bool *present, REAL scale, REAL share)
 {
-    if (SELDOM(largest_part(x * state.scale) > SQUARE_LIMIT))
-        state = rescale(state, inverse_binade(largest_part(x)));
-    x *= state.scale;
-    state.count += 1;
-    T deviation = x - state.mean - state.mean_error, step = deviation * reciprocal(state.count);
-    state.squares = add_term(state.squares, inner(deviation, deviation - step));
+    T first = values[0] * scale, sum = (T)0;
+#pragma unroll
+    for (int k = 1; k < TERMS; k++)
+        sum += present[k] ? values[k] * scale - first : (T)0;
+    return first + sum * share;
+}
+
+// Welford's update for several terms. Its subtraction cancels one bit at most, since the mean is
+// either that of as many earlier terms or more, or nearly that of these.
+INLINE State absorb(Rule rule, State state, const T *values, const count_t *positions,
+                    const bool *present)
+{
+    REAL largest = largest_part(values);
+    if (SELDOM(largest * state.scale > SCALED_LIMIT))
+        state = rescale(state, inverse_binade(largest));
+    int count = 0;
+#pragma unroll
+    for (int k = 0; k < TERMS; k++)
+        count = present[k] ? k + 1 : count;
+    REAL share = reciprocal(state.count + count);
+    if (state.count == 0)
+        state.mean += rough_mean(values, present, state.scale, share);
+    state.count += count;
+
+    T deviations[TERMS];
+    REAL squares[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k++) {
+        deviations[k] = present[k] ? values[k] * state.scale - state.mean - state.mean_error : (T)0;
+        squares[k] = inner(deviations[k], deviations[k]);
+    }
+    ADD_IN_PAIRS(deviations);
+    ADD_IN_PAIRS(squares);
+    T step = deviations[0] * share;
+    state.squares = add_term(state.squares, squares[0] - inner(deviations[0], step));
     return move_mean(state, step);
 }
 
 INLINE State merge(Rule rule, State a, State b)
 {
-    if (a.count == 0)
-        return b;
     if (b.count == 0)
         return a;
     REAL scale = fmin(a.scale, b.scale);

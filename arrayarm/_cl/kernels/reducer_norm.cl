@@ -3,6 +3,8 @@
 // Powers are summed under a scale that follows the dominant element, so they neither overflow nor
 // vanish. It moves only once a limit is passed, which is seldom, whatever the data.
 
+// For a sum of squares: far enough from both ends of the range that nothing which counts is lost.
+#define SQUARES_LIMIT 0x1p60f
 // For a power, in other orders. It is low because the last root loses more on a larger total.
 #define POWER_LIMIT 16
 
@@ -11,25 +13,41 @@ typedef struct {
     REAL scale;
 } State;
 
-// Order 2: elements are multiplied by the scale, a power of two, which loses nothing.
+// Order 2: elements are multiplied by the scale, a power of two, which loses nothing. It starts at
+// 1, and can rise only while the total is zero.
 
 INLINE State rescale_squares(State state, REAL scale)
 {
-    REAL ratio = scale * inverse_binade(state.scale);
+    REAL ratio = fmin(scale * inverse_binade(state.scale), 1);
     state.total.value = state.total.value * ratio * ratio;
     state.total.error = state.total.error * ratio * ratio;
     state.scale = scale;
     return state;
 }
 
-INLINE State add_square(State state, REAL x)
+INLINE REAL greatest_scale(State state)
 {
-    REAL scaled = x * state.scale;
-    if (SELDOM(fabs(scaled) > SQUARE_LIMIT)) {
-        state = rescale_squares(state, inverse_binade(x));
-        scaled = x * state.scale;
+    return state.total.value == 0 ? 1 / REAL_MIN : state.scale;
+}
+
+INLINE REAL sum_of_squares(const T *values, REAL scale)
+{
+    REAL squares[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k++)
+        squares[k] = inner(values[k] * scale, values[k] * scale);
+    ADD_IN_PAIRS(squares);
+    return squares[0];
+}
+
+INLINE State add_squares(State state, const T *values)
+{
+    REAL sum = sum_of_squares(values, state.scale);
+    if (SELDOM(sum > SQUARES_LIMIT || state.total.value + sum < 1 / SQUARES_LIMIT)) {
+        state = rescale_squares(state, inverse_binade(largest_part(values)));
+        sum = sum_of_squares(values, state.scale);
     }
-    state.total = add_term(state.total, scaled * scaled);
+    state.total = add_term(state.total, sum);
     return state;
 }
 
@@ -66,27 +84,38 @@ INLINE State add_power(State state, REAL size, REAL order)
 INLINE State start(Rule rule)
 {
     State state = {total_of(rule.kind == KIND_NORM_MIN ? INFINITY : 0), 1};
-    if (rule.kind == KIND_NORM_2)
-        state.scale = 1 / REAL_MIN;
     if (rule.kind == KIND_NORM_P && fabs(rule.parameter) >= 1)
         state.scale = rule.parameter > 0 ? 0 : INFINITY;
     return state;
 }
 
-INLINE State absorb(Rule rule, State state, T x, count_t position)
+INLINE State add_size(Rule rule, State state, REAL size)
 {
     switch (rule.kind) {
-#if IS_COMPLEX
-    case KIND_NORM_2: return add_square(add_square(state, x.x), x.y);
-#else
-    case KIND_NORM_2: return add_square(state, x);
-#endif
-    case KIND_NORM_P: return add_power(state, FN(abs)(x), rule.parameter);
-    case KIND_NORM_0: state.total = add_term(state.total, FN(nonzero)(x)); break;
-    case KIND_NORM_1: state.total = add_term(state.total, FN(abs)(x)); break;
-    case KIND_NORM_MAX: state.total.value = REAL_FN(maximum)(state.total.value, FN(abs)(x)); break;
-    case KIND_NORM_MIN: state.total.value = REAL_FN(minimum)(state.total.value, FN(abs)(x)); break;
+    case KIND_NORM_MAX: state.total.value = REAL_FN(maximum)(state.total.value, size); return state;
+    case KIND_NORM_MIN: state.total.value = REAL_FN(minimum)(state.total.value, size); return state;
+    default: return add_power(state, size, rule.parameter);
     }
+}
+
+INLINE State absorb(Rule rule, State state, const T *values, const count_t *positions,
+                    const bool *present)
+{
+    if (rule.kind == KIND_NORM_2)
+        return add_squares(state, values);
+    REAL sizes[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k++)
+        sizes[k] = rule.kind == KIND_NORM_0 ? FN(nonzero)(values[k]) : FN(abs)(values[k]);
+    if (rule.kind == KIND_NORM_0 || rule.kind == KIND_NORM_1) {
+        ADD_IN_PAIRS(sizes);
+        state.total = add_term(state.total, sizes[0]);
+        return state;
+    }
+#pragma unroll
+    for (int k = 0; k < TERMS; k++)
+        if (present[k])
+            state = add_size(rule, state, sizes[k]);
     return state;
 }
 
@@ -94,12 +123,14 @@ INLINE State merge(Rule rule, State a, State b)
 {
     REAL scale;
     switch (rule.kind) {
-    case KIND_NORM_MAX: a.total.value = REAL_FN(maximum)(a.total.value, b.total.value); return a;
-    case KIND_NORM_MIN: a.total.value = REAL_FN(minimum)(a.total.value, b.total.value); return a;
+    case KIND_NORM_MAX:
+    case KIND_NORM_MIN: return add_size(rule, a, b.total.value);
     case KIND_NORM_2:
-        scale = fmin(a.scale, b.scale);
-        a = rescale_squares(a, scale);
-        b = rescale_squares(b, scale);
+        if (SELDOM(a.scale != b.scale)) {
+            scale = fmin(greatest_scale(a), greatest_scale(b));
+            a = rescale_squares(a, scale);
+            b = rescale_squares(b, scale);
+        }
         break;
     case KIND_NORM_P:
         scale = rule.parameter > 0 ? fmax(a.scale, b.scale) : fmin(a.scale, b.scale);

@@ -1,5 +1,12 @@
-// A reducer is a State and four functions: start, absorb an element, merge two states, and finish,
+// A reducer is a State and four functions: start, absorb some terms, merge two states, and finish,
 // which writes a result. Each reducer_*.cl file serves a family of kinds.
+//
+// Terms come TERMS at a time, so that scaling and compensation are paid for once. The first is
+// always `present`. Those that are not come last, and are zero. Of two states that merge, the
+// first is empty only if both are.
+
+#define TERMS_IN_PACK (PACK_KEPT ? 1 : PACK)
+#define TERMS (UNROLL * TERMS_IN_PACK)
 
 #ifdef __clang__
 #define SELDOM(condition) __builtin_expect(condition, 0)

@@ -41,13 +41,20 @@ INLINE State merge(Rule rule, State a, State b)
     return absorb_in_any_order(rule, a, b.value, b.position);
 }
 
-INLINE State absorb(Rule rule, State state, T x, count_t position)
+INLINE State absorb(Rule rule, State state, const T *values, const count_t *positions,
+                    const bool *present)
 {
+#pragma unroll
+    for (int k = 0; k < TERMS; k++) {
+        if (!present[k])
+            continue;
 #if REDUCED_RANK == 1 // positions come in order
-    return replace_if(beats(rule, x, state.value), state, x, position);
+        state = replace_if(beats(rule, values[k], state.value), state, values[k], positions[k]);
 #else
-    return absorb_in_any_order(rule, state, x, position);
+        state = absorb_in_any_order(rule, state, values[k], positions[k]);
 #endif
+    }
+    return state;
 }
 
 INLINE void finish(Rule rule, State state, __global void *target, offset_t at)

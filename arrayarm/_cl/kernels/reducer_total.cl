@@ -44,8 +44,34 @@ INLINE Total merge_totals(Total a, Total b)
 
 INLINE TERM sum_of(Total total) { return total.value + finite_or_zero(total.error); }
 
-// Squares are summed under a scale, which moves when a scaled element passes this.
-#define SQUARE_LIMIT 0x1p30f
+// Leaves the sum of TERMS numbers in x[0]. Added in pairs, each is rounded only log2(TERMS) times.
+#define ADD_IN_PAIRS(x)                                                                            \
+    _Pragma("unroll") for (int k = TERMS - 1; k > 0; k--)                                          \
+        x[k - (k >= 8 ? 8 : k >= 4 ? 4 : k >= 2 ? 2 : 1)] += x[k]
+
+INLINE REAL inner(T a, T b)
+{
+#if IS_COMPLEX
+    return a.x * b.x + a.y * b.y;
+#else
+    return a * b;
+#endif
+}
+
+// No less than the least normal number, whose inverse is the greatest scale.
+INLINE REAL largest_part(const T *values)
+{
+    REAL largest = REAL_MIN;
+#pragma unroll
+    for (int k = 0; k < TERMS; k++) {
+#if IS_COMPLEX
+        largest = fmax(largest, fmax(fabs(values[k].x), fabs(values[k].y)));
+#else
+        largest = fmax(largest, fabs(values[k]));
+#endif
+    }
+    return largest;
+}
 
 // The power of two that takes x into [1, 2), or the nearest normal number to it.
 INLINE REAL inverse_binade(REAL x)
