@@ -9,6 +9,16 @@ from .loops import Axis, ceil_divide, ceil_power_of_two, floor_power_of_two
 
 # None of these depends on the number of compute units, so neither do the bits of a result.
 
+# What a work-item of a GPU takes in one round, at most: bytes of the largest input, loads of it,
+# loads of all inputs together, and copies of the expression.
+ROUND_BYTES = 64
+MAX_UNROLL = 8
+MAX_LOADS = 12
+MAX_COPIES = 16
+# Each output of a pack or a batch has a state of its own, in registers.
+MAX_OUTPUTS = 4
+# Batches overlap by up to nine runs, which must be a small share of their axis.
+MIN_BATCHED_LENGTH = 128
 # Work-items that keep a device busy for several waves, which evens out the end.
 GPU_WORK_ITEMS = 1 << 19
 CPU_WORK_ITEMS = 1 << 10
@@ -20,8 +30,6 @@ CPU_MIN_RUN = 4096
 SEGMENT_BYTES = 64
 # A longer row gets more lanes, so that each has about this many elements.
 ELEMENTS_PER_LANE = 64
-# Past this many lanes reads coalesce no better and merging costs more, so each takes a longer run.
-COALESCING_LANES, LONG_RUN = 32, 512
 # The same without splits: `normalize` reads twice, so the rows in progress must fit the cache.
 UNSPLIT_ELEMENTS_PER_LANE = 32
 # Adjacent outputs that a group takes at least, down columns: with splits, and without.
@@ -43,6 +51,11 @@ class Problem(NamedTuple):
     """The items that one lane has time for."""
     batch: Axis = Axis(1, ())
     """The runs that a team takes together. `kept` reaches only the first of them."""
+
+    @property
+    def inner(self) -> Axis:
+        """The axis along which packs lie."""
+        return self.kept[0] if self.across else self.reduced[0]
 
     @property
     def states(self) -> int:
@@ -75,6 +88,39 @@ class Geometry(NamedTuple):
         batch = problem.batch.strides or (0,) * len(axes[0].strides)
         neighbours = self.slots if self.across else self.lanes
         return loops.encode([*axes, *batch, (self.outputs,), (neighbours,), *self[1:]], wide)
+
+
+def unrolled(problem: Problem) -> Problem:
+    """With as many loads in flight as a GPU needs, or as a run has."""
+    moving = sum(stride != 0 for stride in problem.inner.strides[1:])
+    most = min(_round_items(problem), MAX_UNROLL, MAX_LOADS // max(moving, 1))
+    items = ceil_divide(loops.count(problem.reduced), 1 if problem.across else problem.pack)
+    return problem._replace(unroll=min(floor_power_of_two(most), ceil_power_of_two(items)))
+
+
+def batched(problem: Problem) -> Problem | None:
+    """With several runs to a team, if one cannot fill a round or if they can share loads."""
+    *inner, outer = problem.kept
+    inputs = list(zip(problem.reduced[0].strides[1:], outer.strides[1:], strict=True))
+    shares_loads = not problem.across and any(along and not out for along, out in inputs)
+    room = min(_round_items(problem), 2 * MAX_LOADS // max(len(inputs), 1))
+    wanted = room if shares_loads else room // problem.unroll
+    size = floor_power_of_two(min(wanted, MAX_OUTPUTS // problem.states))
+    has_tail = problem.inner.length % problem.pack
+    if size == 1 or has_tail or outer.length < MIN_BATCHED_LENGTH:
+        return None
+    # Where the size does not divide the axis, a few runs belong to two batches. Both give the same.
+    unit = problem.pack if problem.across and not inner else 1
+    gap = outer.length // (size * unit) * unit
+    return problem._replace(
+        kept=[*inner, outer._replace(length=outer.length - (size - 1) * gap)],
+        batch=Axis(size, tuple(gap * stride for stride in outer.strides)),
+        unroll=min(problem.unroll, floor_power_of_two(room // size)),
+    )
+
+
+def _round_items(problem: Problem) -> int:
+    return max(min(ROUND_BYTES // problem.itemsize, MAX_COPIES) // problem.pack, 1)
 
 
 def spread(problem: Problem, group: int, is_gpu: bool, may_split: bool) -> Geometry:
@@ -116,12 +162,13 @@ def _team(
     """The lanes and slots of a GPU's group. Merging costs, so lanes are as few as will do."""
     adjacent = problem.kept[0].length if problem.across else problem.pack
     needed = max(ceil_divide(SEGMENT_BYTES, adjacent * problem.itemsize), GPU_WORK_ITEMS // outputs)
-    most = floor_power_of_two(items // problem.unroll)
+    most = floor_power_of_two(items // (problem.unroll * problem.batch.length))
     if not problem.across:
         length = items * problem.pack
-        wanted = max(min(length // ELEMENTS_PER_LANE, COALESCING_LANES), length // LONG_RUN)
-        wanted = wanted if may_split else length // UNSPLIT_ELEMENTS_PER_LANE
-        needed = max(needed, floor_power_of_two(wanted))
+        if may_split:
+            needed = max(needed, length // ELEMENTS_PER_LANE)
+        else:
+            needed = max(needed, floor_power_of_two(length // UNSPLIT_ELEMENTS_PER_LANE))
         lanes = min(ceil_power_of_two(needed), most, group)
         return lanes, group // lanes
 

@@ -19,14 +19,6 @@ from .sources import C_TYPES, load
 
 GPU_GROUP = 256
 CPU_GROUP = 64
-# Loads of each input that a work-item of a GPU has in flight: of packs, and of single elements.
-PACK_UNROLL = 4
-SINGLE_UNROLL = 8
-# Bounds on the loads of all inputs together, and on the copies of the expression, in one round.
-MAX_LOADS = 12
-MAX_COPIES = 16
-# Each output of a pack has a state of its own, in registers.
-MAX_OUTPUTS_IN_PACK = 4
 # From this many elements on, `normalize` gives up its one kernel if that would idle the device.
 SPLIT_NORMALIZE_FROM = 1 << 21
 # What every device allows a kernel's arguments, less those of fixed size.
@@ -95,16 +87,15 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
         return None
 
     problem = Problem(kept, reduced, across, 1, 1, itemsize)
+    may_batch = False
     if request.phases is not None and not codegen.is_costly(request.steps):
         problem = problem._replace(pack=_pack(request, problem, request.phases))
         if rt.info.is_gpu:
-            problem = problem._replace(unroll=_unroll(problem))
+            problem, may_batch = reduce_geometry.unrolled(problem), request.eps is None
+    problem = _timed(rt, request, problem)
 
     group = min(GPU_GROUP if rt.info.is_gpu else CPU_GROUP, rt.info.max_group)
-    fitting = rt.info.local_bytes * 3 // 4 // (problem.states * _state_bytes(request))
-    group = loops.floor_power_of_two(min(group, fitting))
-    longest = watchdog.longest_loop(rt.job_seconds, _item_cost(request, problem))
-    problem = problem._replace(longest_run=max(longest - longest % problem.unroll, problem.unroll))
+    group = loops.floor_power_of_two(min(group, _most_in_group(rt, request, problem)))
     if request.eps is not None and math.prod(request.shape) >= SPLIT_NORMALIZE_FROM:
         unsplit = reduce_geometry.spread(problem, group, rt.info.is_gpu, may_split=False)
         if not reduce_geometry.fills_device(unsplit, rt.info.is_gpu):
@@ -114,11 +105,31 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
             unsplit = reduce_geometry.spread(problem, group, rt.info.is_gpu, may_split=False)
             if unsplit.run > problem.longest_run:
                 return None
-        built = _build(rt, request, problem, group, wide)
+        chosen = _try_batches(rt, request, problem, group) if may_batch else problem
+        built = _build(rt, request, chosen, group, wide)
         allowed = min(step.kernel.max_group for step in (built.first, built.combine) if step)
         if allowed >= group:
             return built
         group = loops.floor_power_of_two(allowed)
+
+
+def _timed(rt: Runtime, request: Request, problem: Problem) -> Problem:
+    longest = watchdog.longest_loop(rt.job_seconds, _item_cost(request, problem))
+    return problem._replace(longest_run=max(longest - longest % problem.unroll, problem.unroll))
+
+
+def _most_in_group(rt: Runtime, request: Request, problem: Problem) -> int:
+    """The work-items whose states fit local memory, with some left for the driver."""
+    return rt.info.local_bytes * 7 // 8 // (problem.states * _state_bytes(request))
+
+
+def _try_batches(rt: Runtime, request: Request, problem: Problem, group: int) -> Problem:
+    batched = reduce_geometry.batched(problem)
+    if batched is None or _most_in_group(rt, request, batched) < group:
+        return problem
+    batched = _timed(rt, request, batched)
+    is_split = reduce_geometry.spread(batched, group, is_gpu=True, may_split=True).splits > 1
+    return problem if is_split else batched
 
 
 def _arrange(request: Request) -> tuple[list[Axis], list[Axis], bool, int]:
@@ -159,10 +170,6 @@ def _own_strides(request: Request) -> Shape:
     return tuple(strides)
 
 
-def _packed_axis(problem: Problem) -> Axis:
-    return problem.kept[0] if problem.across else problem.reduced[0]
-
-
 def _may_have_tail(request: Request, problem: Problem) -> bool:
     return request.eps is None and not problem.across and len(problem.reduced) == 1
 
@@ -176,7 +183,7 @@ def _has_one_sign(steps: Sequence[Step]) -> bool:
 def _pack(request: Request, problem: Problem, phases: Shape) -> int:
     """The longest pack that the layout allows."""
     normalizing = request.eps is not None
-    inner, others = _packed_axis(problem), [*problem.kept, *problem.reduced]
+    inner, others = problem.inner, [*problem.kept, *problem.reduced]
     others.remove(inner)
     moving = [i for i, stride in enumerate(inner.strides[1:]) if stride]
     if not moving:
@@ -187,7 +194,7 @@ def _pack(request: Request, problem: Problem, phases: Shape) -> int:
 
     pack = codegen.PACK_BYTES // max(request.inputs[i][0].itemsize for i in moving)
     if problem.across:
-        pack = min(pack, MAX_OUTPUTS_IN_PACK)
+        pack = min(pack, reduce_geometry.MAX_OUTPUTS)
     while pack > 1 and not (
         (inner.length % pack == 0 or (tail_allowed and inner.length > pack))
         and all(phases[i] % pack == 0 for i in moving)
@@ -195,15 +202,6 @@ def _pack(request: Request, problem: Problem, phases: Shape) -> int:
     ):
         pack //= 2
     return pack
-
-
-def _unroll(problem: Problem) -> int:
-    terms = loops.count(problem.reduced)
-    wanted = PACK_UNROLL if problem.pack > 2 or terms < SINGLE_UNROLL else SINGLE_UNROLL
-    wanted = min(wanted, PACK_UNROLL * codegen.PACK_BYTES // (problem.pack * problem.itemsize))
-    moving = sum(stride != 0 for stride in _packed_axis(problem).strides[1:])
-    most = min(MAX_COPIES // problem.pack, MAX_LOADS // max(moving, 1))
-    return loops.floor_power_of_two(min(wanted, most))
 
 
 def _compute_dtype(request: Request) -> DType:
@@ -226,7 +224,7 @@ def _state_bytes(request: Request) -> int:
 def _item_cost(request: Request, problem: Problem) -> float:
     """Of loading, computing and absorbing one pack."""
     held = [dtype for dtype, _, _ in request.inputs]
-    operands = zip(held, _packed_axis(problem).strides[1:], strict=True)
+    operands = zip(held, problem.inner.strides[1:], strict=True)
     instructions = POWER_INSTRUCTIONS if request.kind == "norm_p" else ABSORB_INSTRUCTIONS
     cost = element_cost(request.steps, operands, len(problem.reduced))
     cost += watchdog.cost(instructions * watchdog.effort(request.steps[-1].dtype))
@@ -322,7 +320,7 @@ def _source(
             request.steps,
             [layout[0] for layout in request.inputs],
             request.constants,
-            [problem.pack > 1 and stride == 0 for stride in _packed_axis(problem).strides[1:]],
+            [problem.pack > 1 and stride == 0 for stride in problem.inner.strides[1:]],
             problem.pack,
             rt.info.fp64,
         )

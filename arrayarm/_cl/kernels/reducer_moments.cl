@@ -58,8 +58,8 @@ INLINE T rough_mean(const T *values, const bool *present, REAL scale, REAL share
     return first + sum * share;
 }
 
-// Welford's update for several terms. Its subtraction cancels one bit at most, since the mean is
-// either that of as many earlier terms or more, or nearly that of these.
+// Welford's update for several terms. Little cancels in it, since the mean is either that of as
+// many earlier terms or more, or nearly that of these.
 INLINE State absorb(Rule rule, State state, const T *values, const count_t *positions,
                     const bool *present)
 {
@@ -75,17 +75,20 @@ INLINE State absorb(Rule rule, State state, const T *values, const count_t *posi
         state.mean += rough_mean(values, present, state.scale, share);
     state.count += count;
 
-    T deviations[TERMS];
-    REAL squares[TERMS];
+    T deviations[TERMS], sums[TERMS];
 #pragma unroll
     for (int k = 0; k < TERMS; k++) {
-        deviations[k] = present[k] ? values[k] * state.scale - state.mean - state.mean_error : (T)0;
-        squares[k] = inner(deviations[k], deviations[k]);
+        T deviation = values[k] * state.scale - state.mean - state.mean_error;
+        sums[k] = deviations[k] = present[k] ? deviation : (T)0;
     }
-    ADD_IN_PAIRS(deviations);
+    ADD_IN_PAIRS(sums);
+    T step = sums[0] * share;
+    REAL squares[TERMS];
+#pragma unroll
+    for (int k = 0; k < TERMS; k++)
+        squares[k] = inner(deviations[k], deviations[k] - step);
     ADD_IN_PAIRS(squares);
-    T step = deviations[0] * share;
-    state.squares = add_term(state.squares, squares[0] - inner(deviations[0], step));
+    state.squares = add_term(state.squares, squares[0]);
     return move_mean(state, step);
 }
 
