@@ -134,6 +134,9 @@ def test_norms_neither_overflow_nor_vanish(gpu, dtype):
     rising = (noise(40, 23, dtype=dtype) * scales.T).astype(dtype)
     for host, order in itertools.product((level, rising, rising[:, ::-1]), (1, 2, 3, 7.5, -2)):
         assert_near(run(gpu, "norm", host, (1,), order), exact_norm(host, 1, order), 8)
+    level[:, :200] = 0  # zeros must not decide the scale
+    for host in (level, level[:, ::-1]):
+        assert_near(run(gpu, "norm", host, (1,), 2), exact_norm(host, 1, 2), 8)
 
 
 def test_variance_far_from_zero_and_after_an_outlier(rt):
@@ -157,7 +160,9 @@ GEOMETRIES = {
     "long rows": ((5, 30_000), np.s_[:], (1,)),
     "rows that share a group": ((700, 100), np.s_[:], (1,)),
     "rows of 16": ((3000, 16), np.s_[:], (1,)),
-    "rows of 3": ((3000, 3), np.s_[:], (1,)),
+    "rows of 3": ((3003, 3), np.s_[:], (1,)),
+    "short rows with a tail": ((3000, 8), np.s_[:, :7], (1,)),
+    "short columns": ((3, 3001), np.s_[:], (0,)),
     "unaligned rows": ((90, 1001), np.s_[:, 1:], (1,)),
     "columns": ((900, 200), np.s_[:], (0,)),
     "three columns": ((40_000, 3), np.s_[:], (0,)),
@@ -220,7 +225,11 @@ def test_flat_positions_are_row_major_in_any_layout(gpu, generated):
 
 
 def test_variance_down_columns(gpu, generated):
-    host = noise(3000, 40) + 1000
+    host = noise(3001, 40) + 1000
+    host[:, :10] = host[0, :10]
+    host[1500:, 5:10] += 0.1
+    host[[0, 1, 3000], [10, 11, 12]] = 1e7
+    host[:, 13:15] *= np.float32([1e-15, 1e15])
     assert_near(run(gpu, "var", host, (0,), 1), higher(host).var(0, ddof=1), 4)
 
 
@@ -236,7 +245,7 @@ def test_more_axes_than_a_kernel_has_loops(rt):
 
 
 def test_an_expression_is_reduced_in_its_own_kernel(gpu):
-    points, centres = noise(500, 1, 8), noise(64, 8)
+    points, centres = noise(501, 1, 8), noise(64, 8)
     squares = program(("square", ("subtract", gpu.upload(points), gpu.upload(centres))))
     with xp.profile() as profile:
         result = reduce.reduce(gpu, "sum", squares, (2,), points.dtype, 0)
@@ -259,6 +268,7 @@ def test_every_reduction_kernel_on_a_tiny_array(gpu, kernel, monkeypatch):
         monkeypatch.setattr(elementwise, "GENERATE_FROM", 1)
     host = noise(200, 12)
     assert run(gpu, "argmax", host.ravel()[:-1]) == host.ravel()[:-1].argmax()
+    assert_identical(run(gpu, "argmax", host[:131, :3], (1,)), host[:131, :3].argmax(1))
     got = gpu.download(reduce.normalize(gpu, gpu.upload(host), (0,), 2, 0))
     assert_near(got, host / exact_norm(host, 0, 2), 3)
     assert_near(run(gpu, "var", host, (0,)), higher(host).var(0), 4)
