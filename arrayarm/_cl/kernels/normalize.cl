@@ -33,7 +33,7 @@ INLINE void divide_span(__global VALUE *target, const REAL *divisors, const Inpu
 __kernel void normalize_vectors(__global VALUE *target, Job job, Rule given,
                                 Call call INPUT_PARAMETERS)
 {
-    Inputs inputs = INPUTS;
+    Inputs inputs = with_fixed_pointers((Inputs)INPUTS);
     Rule rule = specialise(given);
     Seat seat = take_seat(&job);
     Place base = locate_output(&job, seat.output, OUTPUTS_IN_PACK);

@@ -71,6 +71,24 @@ INLINE void merge_lanes(Rule rule, const State *states, int count, const Job *jo
 }
 #endif
 
+// NVIDIA's compiler would add each array's offset again at every load, in 64 bits. So it is not
+// told where the pointers came from.
+INLINE Inputs with_fixed_pointers(Inputs inputs)
+{
+#if defined(__NV_CL_C_VERSION) && !GENERAL
+    union {
+        Inputs inputs;
+        ulong words[OPERANDS];
+    } same = {inputs};
+#pragma unroll
+    for (int k = 0; k < OPERANDS - 1; k++)
+        __asm__("" : "+l"(same.words[k]));
+    return same.inputs;
+#else
+    return inputs;
+#endif
+}
+
 // The compiler loads an operand once for the whole batch if it knows that to stand still.
 INLINE Place in_batch(Place place, const Job *job, int run)
 {
@@ -90,11 +108,14 @@ INLINE void load_round(Round *loaded, const Inputs *inputs, const Job *job, Plac
                        count_t first, count_t step, count_t end)
 {
     const Elements zeros = {};
+    Place place = locate(base, job->reduced, REDUCED_RANK, first * TERMS_IN_PACK);
 #pragma unroll
     for (int u = 0; u < UNROLL; u++) {
+        if (u > 0 && REDUCED_RANK == 1)
+            place = advance(place, job->reduced, step * TERMS_IN_PACK);
+        else if (u > 0)
+            place = locate(base, job->reduced, REDUCED_RANK, (first + u * step) * TERMS_IN_PACK);
         if (first + u * step < end) {
-            count_t index = (first + u * step) * TERMS_IN_PACK;
-            Place place = locate(base, job->reduced, REDUCED_RANK, index);
 #pragma unroll
             for (int run = 0; run < BATCH; run++)
                 load_pack(inputs, in_batch(place, job, run), loaded->elements[run][u]);
@@ -208,7 +229,7 @@ INLINE void deliver(Rule rule, State state, __global void *target, const Job *jo
 
 __kernel void reduce(__global void *target, Job job, Rule given, Call call INPUT_PARAMETERS)
 {
-    Inputs inputs = INPUTS;
+    Inputs inputs = with_fixed_pointers((Inputs)INPUTS);
     Rule rule = specialise(given);
     Seat seat = take_seat(&job);
     Place base = locate_output(&job, seat.output, OUTPUTS_IN_PACK);

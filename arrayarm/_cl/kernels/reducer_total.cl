@@ -58,6 +58,12 @@ INLINE REAL inner(T a, T b)
 #endif
 }
 
+// NaN never wins. In 64 bits `fmax` takes twice the instructions of a comparison.
+INLINE REAL larger_size(REAL size, REAL x)
+{
+    return sizeof(REAL) == 4 ? fmax(size, fabs(x)) : fabs(x) > size ? fabs(x) : size;
+}
+
 // No less than the least normal number, whose inverse is the greatest scale.
 INLINE REAL largest_part(const T *values)
 {
@@ -65,9 +71,9 @@ INLINE REAL largest_part(const T *values)
 #pragma unroll
     for (int k = 0; k < TERMS; k++) {
 #if IS_COMPLEX
-        largest = fmax(largest, fmax(fabs(values[k].x), fabs(values[k].y)));
+        largest = larger_size(larger_size(largest, values[k].x), values[k].y);
 #else
-        largest = fmax(largest, fabs(values[k]));
+        largest = larger_size(largest, values[k]);
 #endif
     }
     return largest;
