@@ -35,6 +35,7 @@ FAMILIES = {
     **dict.fromkeys(("var", "std"), "moments"),
     **dict.fromkeys(("norm_0", "norm_1", "norm_2", "norm_max", "norm_min", "norm_p"), "norm"),
 }
+_COSTLY_MERGES = ("var", "std", "norm_p")
 _KIND_CODES = {kind: code for code, kind in enumerate(FAMILIES)}
 
 
@@ -86,7 +87,7 @@ def plan(rt: Runtime, request: Request) -> Plan | None:
     if len([*kept, *reduced]) * axis_bytes + call_bytes > ARGUMENT_BYTES:
         return None
 
-    problem = Problem(kept, reduced, across, 1, 1, itemsize)
+    problem = Problem(kept, reduced, across, 1, 1, itemsize, request.kind in _COSTLY_MERGES)
     may_batch = False
     if request.phases is not None and not codegen.is_costly(request.steps):
         problem = problem._replace(pack=_pack(request, problem, request.phases))
@@ -124,7 +125,7 @@ def _most_in_group(rt: Runtime, request: Request, problem: Problem) -> int:
 
 
 def _try_batches(rt: Runtime, request: Request, problem: Problem, group: int) -> Problem:
-    batched = reduce_geometry.batched(problem)
+    batched = reduce_geometry.batched(problem, has_many_registers=rt.info.family == "nvidia")
     if batched is None or _most_in_group(rt, request, batched) < group:
         return problem
     batched = _timed(rt, request, batched)
@@ -249,7 +250,8 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
         job = spread.encode(problem, wide)
         merges = spread.lanes.bit_length() * problem.states
         cost = spread.run * item_cost + merges * _merge_cost(request)
-        return Pass(rt.kernel(name, source, signature), spread.groups * group, group, cost, job)
+        kernel = rt.kernel(name, source, signature)
+        return Pass(kernel, spread.groups * spread.group, spread.group, cost, job)
 
     name = "reduce" if request.eps is None else "normalize_vectors"
     first = make_pass(

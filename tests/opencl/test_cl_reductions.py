@@ -162,7 +162,7 @@ GEOMETRIES = {
     "rows of 16": ((3000, 16), np.s_[:], (1,)),
     "rows of 3": ((3003, 3), np.s_[:], (1,)),
     "short rows with a tail": ((3000, 8), np.s_[:, :7], (1,)),
-    "short columns": ((3, 3001), np.s_[:], (0,)),
+    "short columns": ((3, 3002), np.s_[:], (0,)),
     "unaligned rows": ((90, 1001), np.s_[:, 1:], (1,)),
     "columns": ((900, 200), np.s_[:], (0,)),
     "three columns": ((40_000, 3), np.s_[:], (0,)),

@@ -96,9 +96,8 @@ def of_streaming(dtype):
 def of_reductions(device, dtype):
     if device != "cpu":
         splits = (reduce_geometry.CPU_MIN_RUN, reduce_geometry.CPU_COLUMN_RUN)
-        lanes = (reduce_geometry.ELEMENTS_PER_LANE, reduce_plan.GPU_GROUP)
-        long_run = reduce_plan.GPU_GROUP * reduce_geometry.GPU_MIN_RUN
-        return {*of_operations(device), *(2 * run for run in (*splits, *lanes, long_run))}
+        runs = (*splits, reduce_plan.GPU_GROUP, reduce_plan.GPU_GROUP * reduce_geometry.GPU_MIN_RUN)
+        return {*of_operations(device), reduce_geometry.SHORT_RUN, *(2 * run for run in runs)}
     limits = _kernels()
     tiles = (limits.reduce_tile_bytes, compiled("_neon/src/evaluate", "FLAT_TILE_BYTES"))
     chunks = (2 * limits.min_chunk, 2 * limits.min_chunk_length, limits.flat_up_to + 1)
