@@ -18,7 +18,7 @@ typedef struct {
     offset_t batch[OPERANDS]; // from one run of a batch to the next
     Divisor outputs;          // in units of OUTPUTS
     Divisor neighbours;       // the slots if `across`, and otherwise the lanes
-    count_t across;           // whether adjacent work-items have adjacent outputs, or adjacent items
+    count_t across;           // whether adjacent work-items have adjacent outputs, or items
     count_t lanes, slots, splits, span, items;
     count_t tail; // elements after the last pack
 } Job;
