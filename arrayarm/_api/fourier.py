@@ -1,4 +1,4 @@
-"""The fft extension, derived from one complex transform along one axis.
+"""The fft extension, derived from complex and real transforms along one axis.
 
 `n` and `s` crop or zero-pad the input. `norm` says which direction divides by the length:
 "backward" or "forward", or both by its square root for "ortho".
@@ -16,9 +16,9 @@ from . import arguments, primitives
 from .arguments import as_axis, as_integer, as_integers, cast, floating
 from .creation import iota, zeros
 from .devices import DeviceLike, device_or_default
-from .elementwise import conj, real
+from .elementwise import conj
 from .interchange import as_array
-from .manipulation import along, concat, roll
+from .manipulation import along, roll
 from .searching import where
 
 Ints = Sequence[int] | None
@@ -83,9 +83,7 @@ def rfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "bac
     arguments.require_choice("norm", norm, _NORMS)
     if n is not None or not x.size:  # as a view, since the outcome depends on the length
         x = _resized(x[...], axis, length)
-    if (spectrum := primitives.rfft(x, axis, norm)) is not None:
-        return spectrum
-    return +fft(x, axis=axis, norm=norm)[along(axis, slice(length // 2 + 1))]
+    return primitives.rfft(x, axis, norm)
 
 
 def irfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
@@ -94,15 +92,7 @@ def irfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "ba
     axis = as_axis(axis, x.ndim)
     length = _length(n, 2 * (x.shape[axis] - 1))
     arguments.require_choice("norm", norm, _NORMS)
-    half = _resized(x, axis, length // 2 + 1)
-    if (signal := primitives.irfft(half, length, axis, norm)) is not None:
-        return signal
-    mirrored = conj(half[along(axis, slice((length - 1) // 2, 0, -1))])
-    spectrum = concat([half, mirrored], axis=axis)
-    for term in (0,) if length % 2 else (0, length // 2):  # each is its own mirror image, so real
-        own_image = along(axis, slice(term, term + 1))
-        spectrum[own_image] = real(half[own_image])
-    return +real(ifft(spectrum, axis=axis, norm=norm))
+    return primitives.irfft(_resized(x, axis, length // 2 + 1), length, axis, norm)
 
 
 def hfft(x: Array, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:

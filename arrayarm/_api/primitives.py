@@ -250,12 +250,12 @@ def fft(x: Array, axis: int, inverse: bool, scale: float) -> Array:
     return along.Allocating(x._backend.fft, x.dtype, axis, inverse, scale)(x)
 
 
-def rfft(x: Array, axis: int, norm: Norm) -> Array | None:
-    return along.Allocating(x._backend.rfft, x.dtype, axis, norm).attempt(x)
+def rfft(x: Array, axis: int, norm: Norm) -> Array:
+    return along.Allocating(x._backend.rfft, x.dtype, axis, norm)(x)
 
 
-def irfft(x: Array, length: int, axis: int, norm: Norm) -> Array | None:
-    return along.Allocating(x._backend.irfft, x.dtype, length, axis, norm).attempt(x)
+def irfft(x: Array, length: int, axis: int, norm: Norm) -> Array:
+    return along.Allocating(x._backend.irfft, x.dtype, length, axis, norm)(x)
 
 
 def cholesky(x: Array) -> Array:

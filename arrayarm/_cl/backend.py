@@ -163,11 +163,11 @@ class OpenCLBackend(Launcher):
     def fft(self, x: View, axis: int, inverse: bool, scale: float) -> View:
         return fft.fft(self.runtime, x, axis, inverse, scale)
 
-    def rfft(self, x: View, axis: int, norm: Norm) -> None:
-        return None
+    def rfft(self, x: View, axis: int, norm: Norm) -> View | None:
+        return fft.rfft(self.runtime, x, axis, norm) if x.shape[axis] else None
 
-    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> None:
-        return None
+    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> View:
+        return fft.irfft(self.runtime, x, length, axis, norm)
 
     def cholesky(self, x: View) -> View:
         return linalg.cholesky(self.runtime, x)

@@ -1,15 +1,19 @@
 """Stable sorting along an axis, and searching in that order."""
 
 import struct
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
-from .._core.dtypes import DType, int64, uint8
-from .._core.protocol import Side
+from .._core.dtypes import DType, int64
+from .._core.protocol import Shape, Side
 from .._core.view import View
-from . import elementwise, sources, watchdog
-from .runtime import Runtime
+from . import elementwise, lines, radix, sources, watchdog
+from .floating import RESERVED_LOCAL_BYTES
+from .launcher import Offset, Recipe
+from .lines import by_value
+from .loops import CACHED_PLANS
+from .runtime import Arguments, Runtime
 
 GROUP = 256
 # Items a work-item. An odd count avoids bank conflicts; this one also fits rows of 2**k closely.
@@ -57,32 +61,47 @@ def _sort_along(
     if not x.size:
         return target
     last = x.ndim - 1
-    moved = x.permute((*range(axis), *range(axis + 1, x.ndim), axis))
-    length = x.shape[axis]
-    shape = (x.size // length, length)
-    matrix = moved.reshape(shape) or elementwise.copy(rt, moved).restride(shape, (length, 1))
-    result = target if axis == last else rt.empty(moved.shape, target.dtype)
-    _sort_rows(rt, matrix, result, descending, positions)
-    if result is not target:
+    if axis != last:
+        moved = x.permute((*range(axis), *range(axis + 1, x.ndim), axis))
+        result = _sort_along(rt, moved, last, descending, None, positions)
         elementwise.assign(rt, target, result.permute((*range(axis), last, *range(axis, last))))
+    elif recipe := _plan(rt, x.dtype, x.shape, x.strides, descending, positions):
+        recipe.run((target, x))
+    else:
+        _sort_along(rt, elementwise.copy(rt, x), last, descending, target, positions)
     return target
 
 
-def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: bool) -> None:
-    rows, length = x.shape
+@lru_cache(CACHED_PLANS)
+def _plan(
+    rt: Runtime, dtype: DType, shape: Shape, strides: Shape, descending: bool, positions: bool
+) -> Recipe | None:
+    """For the last axis. None if the array must be copied first."""
+    matrix = lines.around(shape, len(shape) - 1)[:2]
+    if (steps := lines.strides_as(shape, strides, matrix)) is None:
+        return None
+    problem = (rt, dtype, matrix, steps, _order(dtype, descending), positions)
+    by_digits = rt.info.is_gpu and radix.repays(dtype, matrix) and radix.plan(*problem)
+    return by_digits or _plan_merges(*problem)
+
+
+def _plan_merges(
+    rt: Runtime, dtype: DType, shape: Shape, strides: Shape, order: bytes, positions: bool
+) -> Recipe:
+    rows, length = shape
     # A position is stored in the same type as its key.
-    key_bytes = 8 if x.dtype.itemsize == 8 or (positions and length > 1 << 32) else 4
+    key_bytes = 8 if dtype.itemsize == 8 or (positions and length > 1 << 32) else 4
     item_bytes = 2 * key_bytes if positions else key_bytes
     key = "ulong" if key_bytes == 8 else "uint"
-    source = sources.load(
-        "unroll", "items", "keys", "sort", Key=key, KeyPair=f"{key}2", POSITIONS=positions, RUN=RUN
-    )
-    sort_tiles = rt.kernel("sort_tiles", source, "PqqqqqqiBLPi")
+    fitting = (rt.info.local_bytes - RESERVED_LOCAL_BYTES) // (RUN * item_bytes)
+    group = 1 << min(GROUP, rt.info.max_group, fitting).bit_length() - 1
+    defines = {"Key": key, "KeyPair": f"{key}2", "POSITIONS": positions, "RUN": RUN, "GROUP": group}
+    source = sources.load("unroll", "items", "keys", "sort", **defines)
+    sort_tiles = rt.kernel("sort_tiles", source, "PqqqqqqiBPi")
     split_merges = rt.kernel("split_merges", source, "PqqiiBqP")
-    merge_tiles = rt.kernel("merge_tiles", source, "PqqiBPLPi")
-    group = min(kernel.fit_group(GROUP, RUN * item_bytes) for kernel in (sort_tiles, merge_tiles))
-    tile = rt.cl.LocalMemory(group * RUN * item_bytes)
-    order = _order(x.dtype, descending)
+    merge_tiles = rt.kernel("merge_tiles", source, "PqqiBPPi")
+    group = min(kernel.fit_group(group) for kernel in (sort_tiles, merge_tiles))
+    split_group = split_merges.fit_group(SPLIT_GROUP)
     label = "argsort" if positions else "sort"
 
     levels = min((length - 1) // RUN, group - 1).bit_length()
@@ -90,44 +109,35 @@ def _sort_rows(rt: Runtime, x: View, result: View, descending: bool, positions: 
     tiles = -(-rows // (group >> levels)) * tiles_a_row
     passes = (tiles_a_row - 1).bit_length()
     # The passes alternate between two arrays and end in the result, which is one if it fits.
-    scratch_shape = (x.size, item_bytes)
-    outputs = [result] * (passes + 1)
-    if passes:
-        outputs[1::2] = [rt.empty(scratch_shape, uint8)] * len(outputs[1::2])
-    if passes > 1 and result.dtype.itemsize < item_bytes:
-        outputs[2::2] = [rt.empty(scratch_shape, uint8)] * len(outputs[2::2])
+    result, x, splits, odd, even = range(5)
+    scratch = [tiles * int64.itemsize, rows * length * item_bytes] if passes else []
+    if passes > 1 and (int64 if positions else dtype).itemsize < item_bytes:
+        scratch.append(scratch[-1])
+    else:
+        even = result
+    outputs = [result, *(odd if left % 2 else even for left in range(1, passes + 1))]
 
     items = outputs.pop()
-    sort_tiles(
-        (tiles * group,),
-        (group,),
-        *(x.buffer, x.offset, *x.strides, rows, length, tiles_a_row, levels, order),
-        *(tile, items.buffer, int(not outputs)),
-        cost=_TILE_COST + (levels + 1) * _MERGE_COST,
-        label=label,
-        detail="tiles",
-    )
-    splits = rt.empty((tiles if passes else 0,), int64)
+    arguments: Arguments = [
+        x,
+        [Offset(x)],
+        *by_value("qqqqqi", *strides, *shape, tiles_a_row, levels),
+    ]
+    arguments += [order], items, *by_value("i", not outputs)
+    cost = _TILE_COST + (levels + 1) * _MERGE_COST
+    launches = [sort_tiles.launch(tiles * group, group, cost, arguments, label, "tiles")]
     for level in range(passes):
         merged = outputs.pop()
-        split_merges.cover(
-            tiles,
-            SPLIT_GROUP,
-            *(items.buffer, length, tiles_a_row, group * RUN, level, order, tiles, splits.buffer),
-            cost=2 * length.bit_length() * _PROBE_COST,
-            label=label,
-            detail="split",
-        )
-        merge_tiles(
-            (tiles * group,),
-            (group,),
-            *(items.buffer, length, tiles_a_row, level, order, splits.buffer),
-            *(tile, merged.buffer, int(not outputs)),
-            cost=_TILE_COST + _MERGE_COST,
-            label=label,
-            detail="merge",
-        )
+        arguments = [items, *by_value("qqii", length, tiles_a_row, group * RUN, level)]
+        arguments += [order], *by_value("q", tiles), splits
+        count, cost = -(-tiles // split_group) * split_group, 2 * length.bit_length() * _PROBE_COST
+        launches.append(split_merges.launch(count, split_group, cost, arguments, label, "split"))
+        arguments = [items, *by_value("qqi", length, tiles_a_row, level)]
+        arguments += [order], splits, merged, *by_value("i", not outputs)
+        cost = _TILE_COST + _MERGE_COST
+        launches.append(merge_tiles.launch(tiles * group, group, cost, arguments, label, "merge"))
         items = merged
+    return lines.recipe_of(rt, launches, scratch)
 
 
 @cache

@@ -161,9 +161,9 @@ class Backend(Protocol):
         """The complex transform along an axis that is not empty, times `scale` and no more."""
 
     def rfft(self, x: View, axis: int, norm: Norm) -> View | None:
-        """None to have it derived from `fft`, as for `irfft`."""
+        """It may decline an empty axis with None."""
 
-    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> View | None: ...
+    def irfft(self, x: View, length: int, axis: int, norm: Norm) -> View: ...
 
     def cholesky(self, x: View) -> View:
         """The lower factor, from the lower triangle, with zeros above."""

@@ -322,9 +322,13 @@ def test_a_second_attempt_repeats_no_piece(fresh, by_recipe):
         x += 1
         return x
 
+    def search(x):
+        return xp.searchsorted(x[0, :0], x)
+
     cut, a = fresh(0.5), numbers(LARGE, "f4")
     cut.fail(LAUNCH, cut.rt.cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, after=2)
-    function, expected = (increment, a + 1) if by_recipe else (xp.sort, np.sort(a))
+
+    function, expected = (increment, a + 1) if by_recipe else (search, 0 * a)
     assert_array_equal(cut.run(function, a)[0], expected)
     assert cut.calls[LAUNCH] - 1 == len({piece.offset for piece in cut.pieces}) == len(cut.pieces)
 

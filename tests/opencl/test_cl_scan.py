@@ -17,7 +17,9 @@ def run(request, opencl):
         rt = opencl._backend.runtime
         lines = host.reshape(1, -1, 1) if host.ndim == 1 else host
         result = rt.empty(lines.shape, lines.dtype)
-        request.param(rt, kind, rt.upload(lines), result)
+        request.param(rt, kind, lines.dtype, lines.shape, result.strides).run(
+            (result, rt.upload(lines))
+        )
         return rt.download(result).reshape(host.shape)
 
     return run
@@ -36,12 +38,13 @@ def exact_values(kind, dtype, shape):
 @pytest.mark.parametrize("kind", NUMPY)
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_every_dtype(run, kind, dtype):
-    host = exact_values(kind, dtype, (2, 2000, 2))
+    host = exact_values(kind, dtype, (2, 7000, 2))
     np.testing.assert_array_equal(run(kind, host), NUMPY[kind](host, 1, dtype), strict=True)
 
 
 def test_lengths_around_every_boundary(run):
-    edges = [scan.RUN, scan.MIN_CHUNK, scan.SHORT_LINE_GROUP * scan.RUN, scan.GROUP * scan.RUN]
+    edges = [scan.RUN, scan.MIN_CHUNK, 2 * scan.RUN, 64 * scan.RUN, scan.GROUP * scan.RUN]
+    edges.append(scan.UNCUT_STEPS * edges[-1])
     for length in [1, 2, 100_003, *(edge + change for edge in edges for change in (-1, 0, 1))]:
         for shape in [(1, length, 1), (3, length, 1), (1, length, 5)]:
             host = exact_values("sum", dtypes.int64, shape)
@@ -90,5 +93,5 @@ def test_any_axis_of_a_view(opencl, axis):
 
 @pytest.mark.oclgrind
 def test_every_scan_kernel(run):
-    host = exact_values("sum", dtypes.float32, (1, 2 * scan.SHORT_LINE_GROUP * scan.RUN + 5, 2))
+    host = exact_values("sum", dtypes.float32, (1, scan.UNCUT_STEPS * scan.GROUP * scan.RUN + 5, 1))
     np.testing.assert_array_equal(run("sum", host), np.cumsum(host, 1))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from arrayarm._cl import sort
+from arrayarm._cl import radix, sort
 from arrayarm._core import dtypes
 
 REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
@@ -64,6 +64,27 @@ def test_a_long_vector(opencl, pattern):
     check(opencl._backend, patterns[pattern], 0, descending=False)
 
 
+@pytest.fixture
+def by_digits(opencl, monkeypatch):
+    """The backend, sorting every array as a GPU sorts large ones."""
+
+    def plan(rt, *problem):
+        return radix.plan(rt, *problem) or pytest.skip("the device's groups are too small")
+
+    monkeypatch.setattr(sort, "_plan", sort._plan.__wrapped__)
+    monkeypatch.setattr(sort, "_plan_merges", plan)
+    return opencl._backend
+
+
+def test_sorting_by_digits(by_digits):
+    tile = radix.DIGITS * radix.RUNS[0]
+    for shape in [(2, 1), (3, tile), (2, tile + 1), (2, 2 * radix.MIN_SLICE * tile + 7)]:
+        check(by_digits, awkward_values("float32", shape), 1, descending=shape[0] == 3)
+    host = awkward_values("int32", (3, 20_000))
+    key = (slice(None, None, -1), slice(1, None, 2))
+    check(by_digits, host[key], 1, True, by_digits.from_host(host).index(key))
+
+
 @pytest.mark.parametrize("axis", range(3))
 def test_any_axis_of_a_view(opencl, axis):
     host = awkward_values("float32", (12, 25, 31))
@@ -104,3 +125,9 @@ def test_every_sorting_kernel(opencl):
     assert backend.to_host(
         sort.searchsorted(backend.runtime, values, values, "right")
     ).tolist() == [1, 3, 3, 4]
+
+
+@pytest.mark.oclgrind
+def test_every_kernel_that_sorts_by_digits(by_digits):
+    host = awkward_values("float32", (1, radix.DIGITS * radix.RUNS[0] + 5))
+    check(by_digits, host, 1, descending=False)

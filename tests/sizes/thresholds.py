@@ -124,7 +124,7 @@ def of_scans(device):
         linked = constant("MIN_LINKS") * constant("RUNS") * _kernels().scan_run
         strips = (constant("MIN_STRIP") + 1, constant("STRIP") + 1)
         return {2, *strips, linked, _shared_from(constant("SCAN_COST")), *of_fusion(device)}
-    groups = (scan.SHORT_LINE_GROUP * scan.RUN + 1, scan.GROUP * scan.RUN)
+    groups = (scan.GROUP * scan.RUN + 1, scan.UNCUT_STEPS * scan.GROUP * scan.RUN + 1)
     return {scan.MIN_CHUNK + 1, scan.MIN_GROUP_LINE, *groups, *of_operations(device)}
 
 
@@ -196,8 +196,8 @@ def transform_shapes(device):
 
 def transform_lengths():
     """OpenCL's, since the cpu's lines are NumPy's. Most odd ones take Bluestein's way."""
-    groups = (1, fft.SMALL_GROUP_SIZE, fft.GROUP_SIZE, 2 * fft.GROUP_SIZE)
-    return sides([2, 11, *(fft._HELD * group for group in groups)])
+    groups = (1, fft.passes.SMALL_GROUP_SIZE, fft.passes.GROUP_SIZE, 2 * fft.passes.GROUP_SIZE)
+    return sides([2, 11, *(fft.general.HELD * group for group in groups)])
 
 
 def _local_elements(device, dtype):

@@ -1,136 +1,113 @@
-// Fourier transforms by Stockham's algorithm, used at two levels. Follows fft_stage.cl.
-//
-// A transform is one or more passes over global memory, each of which transforms short "lines" in
-// local memory. A line is transformed in stages, each of which does butterflies in registers.
-// Defined by the host: HELD (the elements a work-item holds), RADIX_BITS, and the flags of a pass.
+// A pass for lines of any length. Follows fft_stage.cl.
+// Defined by the host: HELD (the elements a work-item holds) and TILE (those of local memory).
 
-// The source is (outer, source_length, inner), with any strides, and reads as zero from there up
-// to the length of the transform. The target is (outer, target_length, inner) and row-major.
-typedef struct {
-    long outer_stride, stride, inner_stride;
-    long source_length, target_length, inner;
-    long lines;     // in all
-    long gap;       // between the elements of a line, along the transform
-    long span;      // the product of the line lengths of earlier passes
-    ulong radices;  // of the stages, the first in the lowest bits
-    int length;     // of a line
-    int pitch;      // between lines in local memory
-    int tile_lines; // to a work-group
-    int flags;
-} pass;
-
-// Which elements a work-item moves between global and local memory: lane, lane + lanes and so on
-// of the line that starts at (outer, start, inner).
+// Which elements a work-item moves between global and local memory: lane, lane + lanes and so on.
 typedef struct {
     local scalar *line;
-    long outer, start, inner;
-    uint lane;
-} place;
+    place at;
+    uint length, lane, lanes;
+} share;
 
 // Neighbouring work-items take neighbouring lines if `across`, or else neighbouring elements.
-INLINE place find_place(pass p, local scalar *tile, uint lanes, bool across)
+INLINE share find_share(pass p, tiling t, local scalar *tile, uint lanes, bool across)
 {
     const uint item = get_local_id(0);
-    const uint slot = across ? item % p.tile_lines : item / lanes;
-    const ulong line = get_group_id(0) * (ulong)p.tile_lines + slot;
-    const ulong row = line / (ulong)p.inner;
-    place at;
-    at.line = tile + slot * p.pitch;
-    at.outer = row / (ulong)p.gap;
-    at.start = row - at.outer * p.gap;
-    at.inner = line - row * p.inner;
-    at.lane = across ? item / p.tile_lines : item % lanes;
-    if (item >= lanes * p.tile_lines || line >= p.lines)
-        at.lane = p.length;
-    return at;
+    const uint slot = across ? item % t.tile_lines : item / lanes;
+    const ulong line = get_group_id(0) * (ulong)t.tile_lines + slot;
+    const bool is_idle = item >= lanes * t.tile_lines || line >= p.lines;
+    const uint lane = is_idle ? t.length : across ? item / t.tile_lines : item % lanes;
+    const share mine = {tile + slot * t.pitch, find_place(p, line), t.length, lane, lanes};
+    return mine;
 }
 
-// How many elements of a line, at first, first + step and so on, lie before `end`.
-INLINE uint count_before(pass p, long first, long step, long end)
+STEP void load_line(pass p, share mine, global const real *source, global const scalar *weights)
 {
-    if (first + (p.length - 1) * step < end)
-        return p.length;
-    return first < end ? (ulong)(end - first - 1) / (ulong)step + 1 : 0;
-}
-
-STEP void load_line(pass p, place at, uint lanes, global const scalar *source,
-                    global const scalar *weights)
-{
-    const uint present = count_before(p, at.start, p.gap, p.source_length);
-    const long step = p.gap * p.stride;
+    global const real *x = source_of(p, mine.at, source);
     const real sign = p.flags & CONJUGATE_SOURCE ? -1 : 1;
-    long index = at.outer * p.outer_stride + at.start * p.stride + at.inner * p.inner_stride;
-    index += at.lane * step;
-
-    // Every load is issued before any is used.
-    scalar held[HELD];
+    if (p.source_form <= PAIRS && !(p.flags & WEIGH_SOURCE)) {
+        const long step = mine.lanes * p.gap * p.stride;
+        const long second = p.source_form == PAIRS ? p.stride / 2 : 1;
+        long index = (mine.at.start + mine.lane * p.gap) * p.stride;
+        // Every load is issued before any is used.
+        scalar held[HELD];
 #pragma unroll
-    for (uint i = 0; i < HELD; i++, index += lanes * step)
-        held[i] = at.lane + i * lanes < present ? source[index] : ZERO;
-    if (p.flags & WEIGH_SOURCE) {
+        for (uint i = 0; i < HELD; i++, index += step) {
+            const bool is_present = mine.lane + i * mine.lanes < mine.length;
+            held[i] = is_present ? (scalar)(x[index], x[index + second]) : ZERO;
+        }
 #pragma unroll
         for (uint i = 0; i < HELD; i++) {
-            const uint r = at.lane + i * lanes;
-            if (r < present)
-                held[i] = multiply(held[i], weights[at.start + r * p.gap]);
+            const uint r = mine.lane + i * mine.lanes;
+            if (r < mine.length)
+                mine.line[skewed(r)] = (scalar)(held[i].x, sign * held[i].y);
         }
+        return;
     }
-#pragma unroll
-    for (uint i = 0; i < HELD; i++) {
-        const uint r = at.lane + i * lanes;
-        if (r < p.length)
-            at.line[skewed(r)] = (scalar)(held[i].x, sign * held[i].y);
+    for (uint r = mine.lane; r < mine.length; r += mine.lanes) {
+        const long k = mine.at.start + r * p.gap;
+        scalar value = ZERO;
+        if (k < p.source_length) {
+            if (p.source_form == TANGLED)
+                value = root_of_unity(k, 2 * p.source_length);
+            value = fetch(p, p.source_form, x, k, value);
+            if (p.flags & WEIGH_SOURCE)
+                value = multiply(value, weights[k]);
+        }
+        mine.line[skewed(r)] = (scalar)(value.x, sign * value.y);
     }
 }
 
 // A pass before the last, which applies the twiddles that the next one needs.
-STEP void store_twiddled_line(pass p, place at, uint lanes, global scalar *target)
+STEP void store_twiddled_line(pass p, share mine, global real *target)
 {
-    const long block = (ulong)at.start / (ulong)p.span;
-    const long first = at.start + block * p.span * (p.length - 1);
-    const long remaining = (ulong)p.gap / (ulong)p.span * p.length;
-    const long origin = (at.outer * p.target_length + first) * p.inner + at.inner;
-    const long step = p.span * p.inner;
-    for (uint r = at.lane; r < p.length; r += lanes)
-        target[origin + r * step] =
-            multiply(at.line[skewed(r)], root_of_unity(block * r, remaining));
+    const long block = (ulong)mine.at.start / (ulong)p.span;
+    const long first = mine.at.start + block * p.span * (mine.length - 1);
+    const long remaining = (ulong)p.gap / (ulong)p.span * mine.length;
+    global scalar *y = (global scalar *)target_of(p, COMPLEXES, mine.at, target);
+    for (uint r = mine.lane; r < mine.length; r += mine.lanes)
+        y[(first + r * p.span) * p.inner] =
+            multiply(mine.line[skewed(r)], root_of_unity(block * r, remaining));
 }
 
-STEP void store_last_line(pass p, place at, uint lanes, global scalar *target,
-                          global const scalar *weights, real scale)
+STEP void store_last_line(pass p, share mine, global real *target, global const scalar *weights,
+                          real scale)
 {
-    const uint kept = count_before(p, at.start, p.span, p.target_length);
+    global real *y = target_of(p, p.target_form, mine.at, target);
+    if (p.target_form == TANGLED) {
+        for (uint k = mine.lane; 2 * k <= mine.length; k += mine.lanes)
+            untangle(y, p.inner, k, mine.length, mine.line[skewed(k)],
+                     mine.line[skewed(k ? mine.length - k : 0)], scale);
+        return;
+    }
     const scalar scales = (scalar)(scale, p.flags & CONJUGATE_TARGET ? -scale : scale);
-    const long origin = (at.outer * p.target_length + at.start) * p.inner + at.inner;
-    const long step = p.span * p.inner;
-    if (p.flags & WEIGH_TARGET) {
-        for (uint r = at.lane; r < kept; r += lanes)
-            target[origin + r * step] =
-                multiply(at.line[skewed(r)] * scales, weights[at.start + r * p.span]);
-    } else {
-        for (uint r = at.lane; r < kept; r += lanes)
-            target[origin + r * step] = at.line[skewed(r)] * scales;
+    long k = mine.at.start + mine.lane * p.span;
+    for (uint r = mine.lane; r < mine.length && k < p.target_length; r += mine.lanes) {
+        scalar value = mine.line[skewed(r)] * scales;
+        if (p.flags & WEIGH_TARGET)
+            value = multiply(value, weights[k]);
+        deliver(p, p.target_form, y, k * p.inner, value);
+        k += mine.lanes * p.span;
     }
 }
 
-kernel void fft_pass(global const scalar *source, long offset, global scalar *target,
-                     global const scalar *twiddles, global const scalar *source_weights,
-                     global const scalar *target_weights, pass p, real scale, local scalar *tile)
+kernel void fft_pass(global const real *source, global real *target, global const scalar *twiddles,
+                     global const scalar *source_weights, global const scalar *target_weights,
+                     pass p, real scale, tiling t)
 {
-    const uint item = get_local_id(0), lanes = (uint)get_local_size(0) / p.tile_lines;
-    load_line(p, find_place(p, tile, lanes, p.flags & LOAD_ACROSS), lanes, source + offset,
-              source_weights);
+    local scalar tile[TILE];
+    const uint item = get_local_id(0), lanes = (uint)get_local_size(0) / t.tile_lines;
+    load_line(p, find_share(p, t, tile, lanes, p.flags & LOAD_ACROSS), source, source_weights);
     synchronize_local();
 
     const uint slot = item / lanes;
     const bool has_line =
-        slot < p.tile_lines && get_group_id(0) * (ulong)p.tile_lines + slot < p.lines;
-    const uint lane = has_line ? item % lanes : p.length;
+        slot < t.tile_lines && get_group_id(0) * (ulong)t.tile_lines + slot < p.lines;
+    const uint lane = has_line ? item % lanes : t.length;
     uint span = 1;
-    for (ulong radices = p.radices; radices; radices >>= RADIX_BITS) {
+    for (ulong radices = t.radices; radices; radices >>= RADIX_BITS) {
         const uint radix = radices & RADIX_MASK;
         const stage s = {
-            tile + slot * p.pitch, twiddles, p.length, lane, lanes, span, 0x7fffffffu / span + 1,
+            tile + slot * t.pitch, twiddles, t.length, lane, lanes, span, 0x7fffffffu / span + 1,
         };
         scalar held[HELD];
         switch (radix) {
@@ -156,9 +133,9 @@ kernel void fft_pass(global const scalar *source, long offset, global scalar *ta
         span *= radix;
     }
 
-    const place at = find_place(p, tile, lanes, p.flags & STORE_ACROSS);
+    const share mine = find_share(p, t, tile, lanes, p.flags & STORE_ACROSS);
     if (p.span < p.gap) // the two meet in the last pass
-        store_twiddled_line(p, at, lanes, target);
+        store_twiddled_line(p, mine, target);
     else
-        store_last_line(p, at, lanes, target, target_weights, scale);
+        store_last_line(p, mine, target, target_weights, scale);
 }

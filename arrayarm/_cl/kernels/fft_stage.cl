@@ -1,5 +1,5 @@
-// The two halves of a stage, between which a group waits. Follows fft_common.cl, once for each
-// RADIX, with the names of the two functions defined. Constant bounds keep `held` in registers.
+// The two halves of a stage, between which a group waits. Follows fft_line.cl, once for each
+// RADIX, with the names of the three functions defined. Constant bounds keep `held` in registers.
 
 STEP void READ_BUTTERFLIES(stage s, scalar *held)
 {
@@ -18,7 +18,7 @@ STEP void READ_BUTTERFLIES(stage s, scalar *held)
                 for (uint r = 1; r < RADIX; r++)
                     v[r] = multiply(v[r], s.twiddles[r * s.span + k]);
             }
-            dft(v, RADIX);
+            DFT(v);
         }
     }
 }
@@ -33,11 +33,12 @@ STEP void WRITE_BUTTERFLIES(stage s, const scalar *held)
             const uint first = (butterfly - k) * RADIX + k;
 #pragma unroll
             for (uint r = 0; r < RADIX; r++)
-                s.line[skewed(first + r * s.span)] = held[i * RADIX + register_of_output(RADIX, r)];
+                s.line[skewed(first + r * s.span)] = held[i * RADIX + r];
         }
     }
 }
 
 #undef RADIX
+#undef DFT
 #undef READ_BUTTERFLIES
 #undef WRITE_BUTTERFLIES

@@ -1,12 +1,12 @@
 // Inclusive scans along the middle axis of (outer, length, inner).
-// Needs unroll.cl, scan_totals.cl, and RUN.
+// Needs unroll.cl, scan_totals.cl, RUN and GROUP, the most work-items in a group.
 //
 // A line is cut into chunks. A first launch, with `is_last` unset, finds each chunk's total; the
 // second starts each chunk from the totals before it. No group waits for another.
 
 typedef struct {
-    long outer, length, inner;
-    long start, outer_stride, stride, inner_stride;
+    long start, outer, length, inner;
+    long outer_stride, stride, inner_stride;
     long chunks, chunk_length;
 } Lines;
 
@@ -39,7 +39,7 @@ kernel void scan_by_item(const Lines lines, global const T *restrict x, global T
     const Chunk chunk = find_chunk(lines, id);
     Total total = identity();
     for (long i = 0; is_last && i < chunk.number; i++)
-        total = combine(total, totals[chunk.first_total + i * lines.inner]);
+        total = settled(combine(total, totals[chunk.first_total + i * lines.inner]));
     for (long first = 0; first < chunk.length; first += RUN) {
         T run[RUN];  // all the loads are issued before any is waited for
         UNROLL for (int i = 0; i < RUN; i++)
@@ -49,70 +49,94 @@ kernel void scan_by_item(const Lines lines, global const T *restrict x, global T
             total = extend(total, run[i]);
             if (is_last) result[chunk.result + (first + i) * lines.inner] = value_of(total);
         }
+        total = settled(total);
     }
     if (!is_last) totals[id] = total;
 }
 
-// Leave in partial[i] the total of work-items 0 to i.
-void scan_group(Total mine, local Total *partial) {
-    const int me = get_local_id(0);
-    synchronize_local();
+// Leaves in partial[i] the total of work-item i and those before it in its team of `lanes`.
+// `partial` has room for twice the group, and the half that holds the totals is returned.
+INLINE local Total *scan_teams(Total mine, int lanes, local Total *partial) {
+    const int me = get_local_id(0), lane = me & (lanes - 1);
+    int side = 0;
     partial[me] = mine;
     synchronize_local();
-    for (int distance = 1; distance < get_local_size(0); distance *= 2) {
-        if (me >= distance) mine = combine(partial[me - distance], mine);
-        synchronize_local();
-        partial[me] = mine;
+    for (int distance = 1; distance < lanes; distance *= 2) {
+        if (lane >= distance) mine = combine(partial[side + me - distance], mine);
+        side ^= GROUP;
+        partial[side + me] = mine;
         synchronize_local();
     }
+    return partial + side;
+}
+
+// Elements lane, lane + lanes and so on, of the `count` that start at `x`. All the loads are
+// issued before any is waited for.
+INLINE void load_run(T *run, global const T *x, long stride, int lane, int lanes, int count) {
+    x += lane * stride;
+    UNROLL for (int i = 0; i < RUN; i++, x += lanes * stride)
+        run[i] = lane + i * lanes < count ? *x : value_of(identity());
 }
 
 // A group a chunk, in two kernels.
 
-kernel void total_by_group(const Lines lines, global const T *x, global Total *totals,
-                           local Total *partial) {
-    const int me = get_local_id(0), group = get_local_size(0);
+kernel void total_by_group(const Lines lines, global const T *x, global Total *totals) {
+    local Total partial[2 * GROUP];
+    const int me = get_local_id(0), group = get_local_size(0), step = group * RUN;
     const Chunk chunk = find_chunk(lines, get_group_id(0));
     Total mine = identity();
-#pragma unroll 4
-    for (long i = me; i < chunk.length; i += group)
-        mine = extend(mine, x[chunk.source + i * lines.stride]);
-    scan_group(mine, partial);
-    if (me == 0) totals[get_group_id(0)] = partial[group - 1];
+    // Going backwards leaves in the cache what the next kernel reads first.
+    for (long first = (lines.chunk_length / step - 1) * step; first >= 0; first -= step) {
+        T run[RUN];
+        const int count = clamp(chunk.length - first, 0L, (long)step);
+        load_run(run, x + chunk.source + first * lines.stride, lines.stride, me, group, count);
+        UNROLL for (int i = 0; i < RUN; i++) mine = extend(mine, run[i]);
+        mine = settled(mine);
+    }
+    local const Total *scanned = scan_teams(mine, group, partial);
+    if (me == 0) totals[get_group_id(0)] = settled(scanned[group - 1]);
 }
 
+// Short lines share a group, each with a team of 2^levels work-items.
 kernel void scan_by_group(const Lines lines, global const T *restrict x, global const Total *totals,
-                          global T *restrict result, local Total *partial, local T *tile) {
-    const int me = get_local_id(0), group = get_local_size(0);
-    const Chunk chunk = find_chunk(lines, get_group_id(0));
+                          global T *restrict result, int levels) {
+    local Total partial[2 * GROUP];
+    local T tiles[GROUP * RUN];
+    const int me = get_local_id(0), lanes = 1 << levels, lane = me & (lanes - 1);
+    const int last = me | (lanes - 1), step = lanes * RUN;
+    const long id = (get_group_id(0) * get_local_size(0) + me) >> levels;
+    const Chunk chunk = find_chunk(lines, id);
+    const long length = id < lines.outer * lines.chunks * lines.inner ? chunk.length : 0;
+    local T *tile = tiles + (me - lane) * RUN;
+
+    T run[RUN];
+    load_run(run, x + chunk.source, lines.stride, lane, lanes, min(length, (long)step));
     Total carry = identity();
-    if (chunk.number > 0) {
-        for (long i = me; i < chunk.number; i += group)
-            carry = combine(carry, totals[chunk.first_total + i * lines.inner]);
-        scan_group(carry, partial);
-        carry = partial[group - 1];
+    if (lines.chunks > 1) {
+        for (long i = lane; i < chunk.number; i += lanes)
+            carry = settled(combine(carry, totals[chunk.first_total + i * lines.inner]));
+        carry = scan_teams(carry, lanes, partial)[last];
     }
-    for (long first = 0; first < chunk.length; first += group * RUN) {
-        // Passing through the tile lets neighbouring work-items touch neighbouring memory. The
-        // last element fills any space after it, where no result that is kept can depend on it.
-        UNROLL for (int i = 0; i < RUN; i++) {
-            const long at = min(first + i * group + me, chunk.length - 1);
-            tile[i * group + me] = x[chunk.source + at * lines.stride];
-        }
+    for (long first = 0; first < lines.chunk_length; first += step) {
+        // Passing through the tile lets neighbouring work-items touch neighbouring memory.
+        UNROLL for (int i = 0; i < RUN; i++) tile[i * lanes + lane] = run[i];
         synchronize_local();
+        if (first + step < length)
+            load_run(run, x + chunk.source + (first + step) * lines.stride, lines.stride, lane,
+                     lanes, min(length - first - step, (long)step));
         Total mine = identity();
-        UNROLL for (int i = 0; i < RUN; i++) mine = extend(mine, tile[me * RUN + i]);
-        scan_group(mine, partial);
-        mine = me ? combine(carry, partial[me - 1]) : carry;
-        carry = combine(carry, partial[group - 1]);
+        UNROLL for (int i = 0; i < RUN; i++) mine = extend(mine, tile[lane * RUN + i]);
+        local const Total *scanned = scan_teams(mine, lanes, partial);
+        mine = lane ? combine(carry, scanned[me - 1]) : carry;
+        carry = settled(combine(carry, scanned[last]));
         UNROLL for (int i = 0; i < RUN; i++) {
-            mine = extend(mine, tile[me * RUN + i]);
-            tile[me * RUN + i] = value_of(mine);
+            mine = extend(mine, tile[lane * RUN + i]);
+            tile[lane * RUN + i] = value_of(mine);
         }
         synchronize_local();
-        UNROLL for (int i = 0; i < RUN; i++) {
-            const long at = first + i * group + me;
-            if (at < chunk.length) result[chunk.result + at * lines.inner] = tile[i * group + me];
-        }
+        const int count = clamp(length - first, 0L, (long)step);
+        global T *y = result + chunk.result + (first + lane) * lines.inner;
+        UNROLL for (int i = 0; i < RUN; i++, y += lanes * lines.inner)
+            if (lane + i * lanes < count) *y = tile[i * lanes + lane];
     }
 }

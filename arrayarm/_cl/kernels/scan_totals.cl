@@ -2,6 +2,7 @@
 // products if PRODUCT and sums otherwise. Integers are unsigned, so that they wrap.
 //
 // A Total has a value and an identity. It can be extended by an element, or combined with another.
+// It must be settled after every few such steps.
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -12,30 +13,40 @@ T value_of(Total a) { return a; }
 Total identity(void) { return PRODUCT; }
 Total combine(Total a, Total b) { return PRODUCT ? (T)(1u * a * b) : (T)(a + b); }
 Total extend(Total a, T x) { return combine(a, x); }
+Total settled(Total a) { return a; }
 
 #elif !PRODUCT
 
-// Keeping what each addition rounds away stops a long sum from drifting.
-typedef struct { T sum, error; } Total;
+// Keeping what each addition rounds away stops a long sum from drifting. The error is held as an
+// excess, since subtracting 0 keeps a sum of -0.
+typedef struct { T sum, excess; } Total;
 
-T value_of(Total a) { return a.sum; }
+T finite_excess(Total a) { return fabs(a.excess) < (T)(INFINITY) ? a.excess : (T)(0); }
+T value_of(Total a) { return a.sum - finite_excess(a); }
 Total identity(void) {
     const Total a = {(T)(-0.0f), (T)(0)};
     return a;
 }
 
-Total add_parts(Total a, T term, T term_error) {
-    const T sum = a.sum + term, share = sum - a.sum;
-    T error = (a.sum - (sum - share)) + (term - share) + (a.error + term_error);
-    error = fabs(error) < (T)(INFINITY) ? error : (T)(0);
-    const T better = error != (T)(0) ? sum + error : sum;  // adding 0 would change -0
-    a.sum = better;
-    a.error = error - (better - sum);
+Total extend(Total a, T x) {
+    const T sum = a.sum + x, share = sum - a.sum;
+    a.excess += ((sum - share) - a.sum) + (share - x);
+    a.sum = sum;
     return a;
 }
 
-Total combine(Total a, Total b) { return add_parts(a, b.sum, b.error); }
-Total extend(Total a, T x) { return add_parts(a, x, (T)(0)); }
+Total combine(Total a, Total b) {
+    a.excess += b.excess;
+    return extend(a, b.sum);
+}
+
+// Left to grow, the excess would drift in its turn.
+Total settled(Total a) {
+    const T excess = finite_excess(a), sum = a.sum - excess;
+    a.excess = (sum - a.sum) + excess;
+    a.sum = sum;
+    return a;
+}
 
 #else
 
@@ -87,6 +98,7 @@ Total multiply_parts(Total a, T scaled, long exponent) {
     return a;
 }
 
+Total settled(Total a) { return a; }
 Total combine(Total a, Total b) { return multiply_parts(a, b.scaled, b.exponent); }
 Total extend(Total a, T x) {
     const int exponent = rescale(&x);

@@ -1,5 +1,6 @@
 // A stable merge sort of every row of a matrix. Needs unroll.cl, items.cl, keys.cl and:
 //   RUN        the items that a work-item holds; odd, which spreads them over local memory's banks
+//   GROUP      the most work-items in a group
 //   POSITIONS  whether the result is positions rather than values
 //   KeyPair    a vector of two Keys, for a rank and a position
 //
@@ -67,7 +68,8 @@ static inline __attribute__((always_inline)) void sort_run(Item *run, const Orde
 // 2^levels work-items share a row, or all of them a part of one.
 kernel void sort_tiles(global const uchar *x, long start, long row_stride, long stride, long rows,
                        long length, long tiles_a_row, int levels, const Order order,
-                       local Item *tile, global uchar *output, int is_last) {
+                       global uchar *output, int is_last) {
+    local Item tile[GROUP * RUN];
     const int me = get_local_id(0), group = get_local_size(0);
     const long first_row = get_group_id(0) / tiles_a_row * (group >> levels);
     const long first_column = get_group_id(0) % tiles_a_row * group * RUN;
@@ -140,8 +142,9 @@ kernel void split_merges(global const Item *items, long length, long tiles_a_row
 }
 
 kernel void merge_tiles(global const Item *items, long length, long tiles_a_row, int level,
-                        const Order order, global const long *splits, local Item *tile,
-                        global uchar *output, int is_last) {
+                        const Order order, global const long *splits, global uchar *output,
+                        int is_last) {
+    local Item tile[GROUP * RUN];
     const int me = get_local_id(0), group = get_local_size(0), tile_items = group * RUN;
     const Pair pair = find_pair(get_group_id(0), length, tiles_a_row, tile_items, level);
     const long remaining = pair.left_length + pair.right_length - pair.skipped;

@@ -1,0 +1,198 @@
+// A pass that is compiled for its line. The first stage reads global memory and the last writes it,
+// so local memory only exchanges values between stages. Follows fft_common.cl. Defined by the host:
+//   LENGTH, LANES, LINES      a line's elements and work-items, and the lines of a group
+//   HELD                      the most elements that a work-item holds
+//   PITCH, PARTS              the room for a line, and 2 if that holds one part of it at a time
+//   FLAGS, SOURCE_FORM, TARGET_FORM, IS_LAST      as in a pass, whose conjugations stay arguments
+//   FIRST_RADIX, LAST_RADIX, STAGES               the last is the calls for the later stages
+//   butterflies(held, radix)
+
+#if PARTS == 1
+typedef scalar cell;
+#else
+typedef real cell;
+#endif
+
+// Neighbouring work-items take neighbouring lines if `across`, or else neighbouring butterflies.
+INLINE uint slot_of(bool across)
+{
+    return across ? (uint)get_local_id(0) % LINES : (uint)get_local_id(0) / LANES;
+}
+
+INLINE uint lane_of(bool across)
+{
+    return across ? (uint)get_local_id(0) / LINES : (uint)get_local_id(0) % LANES;
+}
+
+// held[i] is value i % radix of a work-item's butterfly number i / radix. Work-items that have none
+// left repeat the last butterfly, or the last line, and store nothing.
+#define EACH_HELD(radix) \
+    _Pragma("unroll") for (uint i = 0; i < HELD; i++) if (i / radix * LANES < LENGTH / radix)
+
+INLINE bool is_own(uint i, uint radix, uint lane)
+{
+    return (i / radix + 1) * LANES <= LENGTH / radix || lane + i / radix * LANES < LENGTH / radix;
+}
+
+INLINE uint butterfly_of(uint i, uint radix, uint lane)
+{
+    return is_own(i, radix, lane) ? lane + i / radix * LANES : LENGTH / radix - 1;
+}
+
+// Of what a first stage reads, or a last one writes.
+INLINE uint index_of(uint i, uint radix, uint lane)
+{
+    return butterfly_of(i, radix, lane) + i % radix * (LENGTH / radix);
+}
+
+INLINE ulong line_of(uint slot) { return get_group_id(0) * (ulong)LINES + slot; }
+
+INLINE void first_stage(scalar *held, pass p, global const real *source,
+                        global const scalar *weights)
+{
+    const uint lane = lane_of(FLAGS & LOAD_ACROSS);
+    const place at = find_place(p, min(line_of(slot_of(FLAGS & LOAD_ACROSS)), (ulong)p.lines - 1));
+    global const real *x = source_of(p, at, source);
+    const real sign = p.flags & CONJUGATE_SOURCE ? -1 : 1;
+    EACH_HELD(FIRST_RADIX) {
+        const long first = at.start + butterfly_of(i, FIRST_RADIX, lane) * p.gap;
+        const long k = first + i % FIRST_RADIX * (LENGTH / FIRST_RADIX) * p.gap;
+        scalar value = ZERO;
+        if (FLAGS & WEIGH_SOURCE) {
+            if (k < p.source_length) {
+                const scalar root = root_of_unity(k, 2 * p.source_length);
+                value = multiply(fetch(p, SOURCE_FORM, x, k, root), weights[k]);
+            }
+        } else {
+            // One factor serves the whole butterfly, and the other is a constant.
+            const scalar root = multiply(root_of_unity(first, 2 * p.source_length),
+                                         root_of_unity(i % FIRST_RADIX, 2 * FIRST_RADIX));
+            value = fetch(p, SOURCE_FORM, x, k, root);
+        }
+        held[i] = (scalar)(value.x, sign * value.y);
+    }
+    butterflies(held, FIRST_RADIX);
+}
+
+// The stage before made transforms of `span` from `before` shorter ones each. `gap` cells follow
+// each of them, which spreads the writes over the banks of local memory.
+INLINE void next_stage(scalar *held, local cell *tile, global const scalar *twiddles, uint before,
+                       uint span, uint gap, uint radix, bool is_second)
+{
+    const bool across = FLAGS & STORE_ACROSS, was_across = is_second ? FLAGS & LOAD_ACROSS : across;
+    const uint lane = lane_of(across), old_lane = lane_of(was_across);
+    const uint old_line = slot_of(was_across) * PITCH, old_span = span / before, count = LENGTH / radix;
+#pragma unroll
+    for (int part = 0; part < PARTS; part++) {
+        if (part || !is_second)
+            synchronize_local();
+        EACH_HELD(before) {
+            const uint b = old_lane + i / before * LANES;
+            const uint to = old_line + b / old_span * (span + gap) + b % old_span;
+            if (is_own(i, before, old_lane))
+#if PARTS == 1
+                tile[to + i % before * old_span] = held[i];
+#else
+                tile[to + i % before * old_span] = part ? held[i].y : held[i].x;
+#endif
+        }
+        synchronize_local();
+        EACH_HELD(radix) {
+            const uint b = butterfly_of(i, radix, lane);
+            const uint from = slot_of(across) * PITCH + b + b / span * gap;
+            const cell value = tile[from + i % radix * (count + count / span * gap)];
+#if PARTS == 1
+            held[i] = value;
+#else
+            held[i] = part ? (scalar)(held[i].x, value) : (scalar)(value, held[i].y);
+#endif
+        }
+    }
+    EACH_HELD(radix) {
+        global const scalar *roots = twiddles + butterfly_of(i, radix, lane) % span;
+        if (span == LENGTH) // a convolution starts its way back
+            held[i] = conjugate(multiply(held[i], twiddles[index_of(i, radix, lane)]));
+        else if (i % radix)
+            held[i] = multiply(held[i], roots[i % radix * span]);
+    }
+    butterflies(held, radix);
+}
+
+kernel __attribute__((reqd_work_group_size(LANES * LINES, 1, 1)))
+void fft_fixed(global const real *restrict source, global real *restrict target,
+               global const scalar *restrict twiddles, global const scalar *restrict source_weights,
+               global const scalar *restrict target_weights, pass p, real scale)
+{
+    local cell tile[LINES * PITCH];
+#if FLAGS & IS_WHOLE
+    p.gap = p.span = 1;
+#endif
+#if FLAGS & IS_INNERMOST
+    p.inner = 1;
+#endif
+#if FLAGS & IS_ADJACENT
+    p.stride = SOURCE_FORM == REALS ? 1 : 2;
+#endif
+    scalar held[HELD];
+#pragma unroll
+    for (uint i = 0; i < HELD; i++)
+        held[i] = ZERO;
+    first_stage(held, p, source, source_weights);
+    STAGES
+
+    const uint slot = slot_of(FLAGS & STORE_ACROSS), lane = lane_of(FLAGS & STORE_ACROSS);
+    const bool has_line = line_of(slot) < p.lines;
+    const place at = find_place(p, line_of(slot));
+    global real *y = target_of(p, TARGET_FORM, at, target);
+#if !IS_LAST
+    // Each twiddle for the next pass is a root for its butterfly times one that the line shares.
+    local scalar all_roots[LINES * (LAST_RADIX | 1)];
+    local scalar *roots = all_roots + slot * (LAST_RADIX | 1);
+    const long block = has_line ? (ulong)at.start / (ulong)p.span : 0;
+    const long first = at.start + block * p.span * (LENGTH - 1);
+    const long remaining = (ulong)p.gap / (ulong)p.span * LENGTH;
+    for (uint r = lane; r < LAST_RADIX; r += LANES)
+        roots[r] = root_of_unity(block * r * (LENGTH / LAST_RADIX), remaining);
+    synchronize_local();
+    EACH_HELD(LAST_RADIX) {
+        scalar root = root_of_unity(block * butterfly_of(i, LAST_RADIX, lane), remaining);
+        if (i % LAST_RADIX)
+            root = multiply(root, roots[i % LAST_RADIX]);
+        held[i] = multiply(held[i], root);
+    }
+    if (has_line) {
+        EACH_HELD(LAST_RADIX) {
+            const long k = first + lane * p.span + index_of(i, LAST_RADIX, 0) * p.span;
+            if (is_own(i, LAST_RADIX, lane))
+                deliver(p, COMPLEXES, y, k * p.inner, held[i]);
+        }
+    }
+#elif TARGET_FORM == TANGLED
+    local scalar *line = tile + slot * PITCH;
+    synchronize_local();
+    EACH_HELD(LAST_RADIX) {
+        if (is_own(i, LAST_RADIX, lane))
+            line[index_of(i, LAST_RADIX, lane)] = held[i];
+    }
+    synchronize_local();
+#pragma unroll
+    for (uint first = 0; first <= LENGTH / 2; first += LANES) {
+        const uint k = first + lane;
+        if (has_line && k <= LENGTH / 2)
+            untangle(y, p.inner, k, LENGTH, line[k], line[k ? LENGTH - k : 0], scale);
+    }
+#else
+    const scalar scales = (scalar)(scale, p.flags & CONJUGATE_TARGET ? -scale : scale);
+    global const scalar *weights = FLAGS & CONVOLVE ? source_weights : target_weights;
+    if (has_line) {
+        EACH_HELD(LAST_RADIX) {
+            const long k = at.start + lane * p.span + index_of(i, LAST_RADIX, 0) * p.span;
+            if (is_own(i, LAST_RADIX, lane) && (!(FLAGS & IS_CUT) || k < p.target_length)) {
+                const scalar value = held[i] * scales;
+                deliver(p, TARGET_FORM, y, k * p.inner,
+                        FLAGS & WEIGH_TARGET ? multiply(value, weights[k]) : value);
+            }
+        }
+    }
+#endif
+}
