@@ -22,6 +22,7 @@ FIXED_FROM = 1 << 20
 # Many lengths have factors that only those kernels take. Below this they share the few kernels of
 # Bluestein's padded lengths.
 LARGE_PRIMES_FROM = 1 << 23
+PAIRED_BYTES = 64
 
 # Costs: of an element in a pass, which may be alone in a line of the cache, and of a table's entry.
 _ELEMENT_COST = watchdog.cost(300, 2 * watchdog.LINE_BYTES)
@@ -120,9 +121,14 @@ class _Planner:
         scale, points = self.problem.scale, self.points
         is_inverse = self.problem.kind in ("ifft", "irfft")
         is_smooth, is_whole = self.length == points, len(self.lines) == 1
-        untangles_apart = target.form == Form.TANGLED and not (
-            is_smooth and is_whole and self.lines[0].parts == 1
+        last = self.lines[-1]
+        can_pair = (
+            self.is_fixed
+            and last.tile_lines % 2 == 0
+            and last.tile_lines * self.dtype.itemsize >= PAIRED_BYTES
         )
+        can_untangle = is_smooth and last.parts == 1 and (is_whole or can_pair)
+        untangles_apart = target.form == Form.TANGLED and not can_untangle
         if untangles_apart:
             target = _End(-1, Form.COMPLEXES, points)
         makers: list[tuple[object, _Maker]] = [
@@ -185,7 +191,8 @@ class _Planner:
         outer, inner, length = self.problem.outer, self.problem.inner, self.length
         strides = source.strides or (2 * length * inner, 2 * inner, 2)
         gap = length // line.length
-        total = outer * gap * inner
+        is_paired = target.form == Form.TANGLED and gap > 1
+        total = outer * (gap // 2 + 1 if is_paired else gap) * inner
         # Which stride takes the source from one line to the next.
         line_stride = strides[2 if inner > 1 else 1 if gap > 1 else 0]
         convolves = source.weights is not None and source.weights == target.weights
@@ -227,7 +234,7 @@ class _Planner:
             arguments.append([general.tiling(line)])
         held = max(general.HELD, line.length * line.tile_lines / line.group)
         items, cost = (
-            -(-total // line.tile_lines) * line.group,
+            -(-total // (line.tile_lines >> is_paired)) * line.group,
             held * (1 + convolves) * _ELEMENT_COST,
         )
         detail = f"lines of {line.length} in {length}"

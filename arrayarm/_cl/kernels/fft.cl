@@ -16,7 +16,7 @@ INLINE share find_share(pass p, tiling t, local scalar *tile, uint lanes, bool a
     const ulong line = get_group_id(0) * (ulong)t.tile_lines + slot;
     const bool is_idle = item >= lanes * t.tile_lines || line >= p.lines;
     const uint lane = is_idle ? t.length : across ? item / t.tile_lines : item % lanes;
-    const share mine = {tile + slot * t.pitch, find_place(p, line), t.length, lane, lanes};
+    const share mine = {tile + slot * t.pitch, find_place(p, line, p.gap), t.length, lane, lanes};
     return mine;
 }
 

@@ -46,12 +46,12 @@ typedef struct {
     long outer, start, inner;
 } place;
 
-INLINE place find_place(pass p, ulong line)
+INLINE place find_place(pass p, ulong line, ulong starts)
 {
     const ulong row = line / (ulong)p.inner;
     place at;
-    at.outer = row / (ulong)p.gap;
-    at.start = row - at.outer * p.gap;
+    at.outer = row / starts;
+    at.start = row - at.outer * starts;
     at.inner = line - row * p.inner;
     return at;
 }

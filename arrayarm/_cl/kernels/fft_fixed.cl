@@ -45,13 +45,27 @@ INLINE uint index_of(uint i, uint radix, uint lane)
     return butterfly_of(i, radix, lane) + i % radix * (LENGTH / radix);
 }
 
-INLINE ulong line_of(uint slot) { return get_group_id(0) * (ulong)LINES + slot; }
+// Terms k and n - k are untangled together, so in the last of several passes the second half of a
+// group has the lines that mirror those of the first. p.lines then counts the pairs.
+#define PAIRED (TARGET_FORM == TANGLED && !(FLAGS & IS_WHOLE))
+#define OWN_LINES (PAIRED ? LINES / 2 : LINES)
+
+INLINE ulong line_of(uint slot) { return get_group_id(0) * (ulong)OWN_LINES + slot % OWN_LINES; }
+
+INLINE place place_of(pass p, uint slot)
+{
+    const long gap = p.gap;
+    place at = find_place(p, min(line_of(slot), (ulong)p.lines - 1), PAIRED ? gap / 2 + 1 : gap);
+    if (PAIRED && slot >= OWN_LINES && at.start)
+        at.start = gap - at.start;
+    return at;
+}
 
 INLINE void first_stage(scalar *held, pass p, global const real *source,
                         global const scalar *weights)
 {
     const uint lane = lane_of(FLAGS & LOAD_ACROSS);
-    const place at = find_place(p, min(line_of(slot_of(FLAGS & LOAD_ACROSS)), (ulong)p.lines - 1));
+    const place at = place_of(p, slot_of(FLAGS & LOAD_ACROSS));
     global const real *x = source_of(p, at, source);
     const real sign = p.flags & CONJUGATE_SOURCE ? -1 : 1;
     EACH_HELD(FIRST_RADIX) {
@@ -126,6 +140,8 @@ void fft_fixed(global const real *restrict source, global real *restrict target,
     local cell tile[LINES * PITCH];
 #if FLAGS & IS_WHOLE
     p.gap = p.span = 1;
+#elif IS_LAST
+    p.span = p.gap;
 #endif
 #if FLAGS & IS_INNERMOST
     p.inner = 1;
@@ -142,13 +158,13 @@ void fft_fixed(global const real *restrict source, global real *restrict target,
 
     const uint slot = slot_of(FLAGS & STORE_ACROSS), lane = lane_of(FLAGS & STORE_ACROSS);
     const bool has_line = line_of(slot) < p.lines;
-    const place at = find_place(p, line_of(slot));
+    const place at = place_of(p, slot);
     global real *y = target_of(p, TARGET_FORM, at, target);
 #if !IS_LAST
     // Each twiddle for the next pass is a root for its butterfly times one that the line shares.
     local scalar all_roots[LINES * (LAST_RADIX | 1)];
     local scalar *roots = all_roots + slot * (LAST_RADIX | 1);
-    const long block = has_line ? (ulong)at.start / (ulong)p.span : 0;
+    const long block = (ulong)at.start / (ulong)p.span;
     const long first = at.start + block * p.span * (LENGTH - 1);
     const long remaining = (ulong)p.gap / (ulong)p.span * LENGTH;
     for (uint r = lane; r < LAST_RADIX; r += LANES)
@@ -175,11 +191,14 @@ void fft_fixed(global const real *restrict source, global real *restrict target,
             line[index_of(i, LAST_RADIX, lane)] = held[i];
     }
     synchronize_local();
+    local const scalar *image = PAIRED ? tile + (slot + OWN_LINES) % LINES * PITCH : line;
+    const bool is_repeat = slot >= OWN_LINES && (at.start == 0 || 2 * at.start == p.span);
 #pragma unroll
     for (uint first = 0; first <= LENGTH / 2; first += LANES) {
-        const uint k = first + lane;
-        if (has_line && k <= LENGTH / 2)
-            untangle(y, p.inner, k, LENGTH, line[k], line[k ? LENGTH - k : 0], scale);
+        const uint r = first + lane, opposite = at.start ? LENGTH - 1 - r : r ? LENGTH - r : 0;
+        const long k = at.start + r * p.span, n = LENGTH * p.span;
+        if (has_line && !is_repeat && 2 * k <= n)
+            untangle(y, p.inner, k, n, line[r], image[opposite], scale);
     }
 #else
     const scalar scales = (scalar)(scale, p.flags & CONJUGATE_TARGET ? -scale : scale);
