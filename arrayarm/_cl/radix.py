@@ -8,6 +8,7 @@ from . import sources, watchdog
 from .floating import RESERVED_LOCAL_BYTES
 from .launcher import Launch, Offset, Recipe
 from .lines import by_value, recipe_of
+from .nvidia import register_limit
 from .runtime import Arguments, Runtime
 
 DIGITS = 256
@@ -24,6 +25,8 @@ MIN_SLICE = 16
 _OTHER_LOCAL_BYTES = 11 * 1024
 _ELEMENT_COST = watchdog.cost(150, 3 * watchdog.LINE_BYTES)
 _COUNT_COST = watchdog.cost(20, 3 * watchdog.LINE_BYTES)
+RELOAD = 0
+NVIDIA_REGISTERS = 64
 _TYPES = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 
@@ -43,10 +46,11 @@ def plan(
     if not run or rt.info.max_group < DIGITS:
         return None
     types = {"Element": _TYPES[itemsize], "Key": _TYPES[key_bytes]}
-    source = sources.load("unroll", "keys", "sort_radix", RUN=run, POSITIONS=positions, **types)
-    count = rt.kernel("count_digits", source, "PBBP")
-    place = rt.kernel("place_digits", source, "PPqi")
-    move = rt.kernel("move_digits", source, "PBBPPPPP")
+    source = sources.load("unroll", "keys", "sort_radix", RUN=run, RELOAD=RELOAD, POSITIONS=positions, **types)
+    options = register_limit(rt, NVIDIA_REGISTERS)
+    count = rt.kernel("count_digits", source, "PBBP", options)
+    place = rt.kernel("place_digits", source, "PPqi", options)
+    move = rt.kernel("move_digits", source, "PBBPPPPP", options)
     if min(kernel.max_group for kernel in (count, place, move)) < DIGITS:
         return None
 

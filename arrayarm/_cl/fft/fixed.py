@@ -21,7 +21,8 @@ HELD = 16
 FULL_RUN_BYTES = 64
 _BANK_BYTES = 128
 _WARP = 32
-REGISTERS = 0
+NVIDIA_REGISTERS = 128
+REGISTERS_FROM = 16
 
 
 def plan_lines(rt: Runtime, dtype: DType, length: int, inner: int) -> list[Line] | None:
@@ -159,5 +160,5 @@ def pass_kernel(
     parts = [passes.common_source(dtype), *map(butterflies.source, sorted(set(radices)))]
     parts += "INLINE void butterflies(scalar *held, uint radix) {", *calls, "}", body
     return rt.kernel(
-        "fft_fixed", "\n".join(parts), f"PPPPPB{real_of(dtype).char}", register_limit(rt, REGISTERS)
+        "fft_fixed", "\n".join(parts), f"PPPPPB{real_of(dtype).char}", register_limit(rt, NVIDIA_REGISTERS if dtype.itemsize == 8 and held > REGISTERS_FROM else 0)
     )

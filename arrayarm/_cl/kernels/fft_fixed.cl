@@ -149,13 +149,6 @@ void fft_fixed(global const real *restrict source, global real *restrict target,
 #if FLAGS & IS_ADJACENT
     p.stride = SOURCE_FORM == REALS ? 1 : 2;
 #endif
-    scalar held[HELD];
-#pragma unroll
-    for (uint i = 0; i < HELD; i++)
-        held[i] = ZERO;
-    first_stage(held, p, source, source_weights);
-    STAGES
-
     const uint slot = slot_of(FLAGS & STORE_ACROSS), lane = lane_of(FLAGS & STORE_ACROSS);
     const bool has_line = line_of(slot) < p.lines;
     const place at = place_of(p, slot);
@@ -165,22 +158,30 @@ void fft_fixed(global const real *restrict source, global real *restrict target,
     local scalar all_roots[LINES * (LAST_RADIX | 1)];
     local scalar *roots = all_roots + slot * (LAST_RADIX | 1);
     const long block = (ulong)at.start / (ulong)p.span;
-    const long first = at.start + block * p.span * (LENGTH - 1);
     const long remaining = (ulong)p.gap / (ulong)p.span * LENGTH;
+    y += 2 * (at.start + (block * (LENGTH - 1) + lane) * p.span) * p.inner;
     for (uint r = lane; r < LAST_RADIX; r += LANES)
         roots[r] = root_of_unity(block * r * (LENGTH / LAST_RADIX), remaining);
-    synchronize_local();
-    EACH_HELD(LAST_RADIX) {
-        scalar root = root_of_unity(block * butterfly_of(i, LAST_RADIX, lane), remaining);
-        if (i % LAST_RADIX)
-            root = multiply(root, roots[i % LAST_RADIX]);
-        held[i] = multiply(held[i], root);
-    }
+    if (LAST_RADIX == LENGTH) // or else an exchange waits
+        synchronize_local();
+#endif
+
+    scalar held[HELD];
+#pragma unroll
+    for (uint i = 0; i < HELD; i++)
+        held[i] = ZERO;
+    first_stage(held, p, source, source_weights);
+    STAGES
+
+#if !IS_LAST
     if (has_line) {
         EACH_HELD(LAST_RADIX) {
-            const long k = first + lane * p.span + index_of(i, LAST_RADIX, 0) * p.span;
+            scalar root = root_of_unity(block * butterfly_of(i, LAST_RADIX, lane), remaining);
+            if (i % LAST_RADIX)
+                root = multiply(root, roots[i % LAST_RADIX]);
+            const long position = index_of(i, LAST_RADIX, 0) * (p.span * p.inner);
             if (is_own(i, LAST_RADIX, lane))
-                deliver(p, COMPLEXES, y, k * p.inner, held[i]);
+                deliver(p, COMPLEXES, y, position, multiply(held[i], root));
         }
     }
 #elif TARGET_FORM == TANGLED

@@ -107,6 +107,11 @@ INLINE uint2 sum_before(uint mine, local uint *sums) {
 // Every work-item counts each value of four bits, in 16 bits. Values v and v + 8 share a word, and
 // words are in the order of v and then of the work-item, with a gap after every 32.
 #define COUNTERS (8 * DIGITS + 8 * DIGITS / 32)
+typedef ushort __attribute__((may_alias)) Counter;
+
+INLINE local Counter *counter_of(local uint *own, uint value) {
+    return (local Counter *)(own + (value & 7) * (COUNTERS / 8)) + (value >> 3 & 1);
+}
 
 // Sorts the tags of a tile by the four bits from `shift` on. A tag is a digit, and above it the
 // slot that its element came from.
@@ -116,8 +121,8 @@ INLINE void sort_tags(local uint *tags, int shift, local uint *counters, local u
     uint run[RUN];
     UNROLL for (int i = 0; i < 8; i++) own[i * (COUNTERS / 8)] = 0;
     UNROLL for (int i = 0; i < RUN; i++) run[i] = tags[me * RUN + i];
-    UNROLL for (int i = 0; i < RUN; i++)
-        own[(run[i] >> shift & 7) * (COUNTERS / 8)] += run[i] >> shift & 8 ? 1 << 16 : 1;
+    // A tag's top byte takes its place among the work-item's equal ones.
+    UNROLL for (int i = 0; i < RUN; i++) run[i] += (uint)(*counter_of(own, run[i] >> shift))++ << 24;
     synchronize_local();
 
     uint counts[8], total = 0;
@@ -130,17 +135,13 @@ INLINE void sort_tags(local uint *tags, int shift, local uint *counters, local u
     }
     synchronize_local();
 
-    UNROLL for (int i = 0; i < RUN; i++) {
-        local uint *counter = own + (run[i] >> shift & 7) * (COUNTERS / 8);
-        const uint both = *counter;
-        const bool is_upper = run[i] >> shift & 8;
-        *counter = both + (is_upper ? 1 << 16 : 1);
-        tags[is_upper ? both >> 16 : both & 0xffff] = run[i];
-    }
+    uint to[RUN];
+    UNROLL for (int i = 0; i < RUN; i++) to[i] = *counter_of(own, run[i] >> shift) + (run[i] >> 24);
+    UNROLL for (int i = 0; i < RUN; i++) tags[to[i]] = run[i] & 0xffffff;
     synchronize_local();
 }
 
-kernel void move_digits(global const Element *restrict x, const Pass pass, const Order order,
+kernel void move_digits(global const Element *x, const Pass pass, const Order order,
                         global const uint *restrict counts, global const uint *restrict ends,
                         global Element *restrict moved, global const uint *restrict positions,
                         global uint *restrict moved_positions) {
@@ -168,6 +169,10 @@ kernel void move_digits(global const Element *restrict x, const Pass pass, const
     synchronize_local();
     UNROLL for (int shift = 0; shift < 8; shift += 4) sort_tags(tags, shift, counters, sums);
 
+#if RELOAD
+    // Reading the elements again, from the cache, costs less than the registers that would hold them.
+    load_run(run, x, pass.stride, count);
+#endif
     uint sorted[RUN];
     UNROLL for (int i = 0; i < RUN; i++) sorted[i] = tags[me + i * DIGITS];
     synchronize_local();
