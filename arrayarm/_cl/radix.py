@@ -14,10 +14,8 @@ from .runtime import Arguments, Runtime
 DIGITS = 256
 # Elements a work-item, as local memory allows. Odd counts avoid bank conflicts.
 RUNS = (15, 9)
-# Below this many elements, the launches take longer than the passes that they save.
-MIN_SIZE = 1 << 20
 # The shortest rows, by the bytes of an element, for which merging takes longer.
-MIN_LENGTHS = {1: 1 << 12, 2: 1 << 12, 4: 1 << 14, 8: 1 << 20}
+MIN_LENGTHS = {1: 1 << 12, 2: 1 << 14, 4: 1 << 16, 8: 1 << 21}
 # The tiles of a row are cut into at most 2**this slices, of at least so many tiles.
 MAX_LEVELS = 6
 MIN_SLICE = 16
@@ -25,14 +23,13 @@ MIN_SLICE = 16
 _OTHER_LOCAL_BYTES = 11 * 1024
 _ELEMENT_COST = watchdog.cost(150, 3 * watchdog.LINE_BYTES)
 _COUNT_COST = watchdog.cost(20, 3 * watchdog.LINE_BYTES)
-RELOAD = 0
+# Left free, NVIDIA's compiler takes so many registers that only two groups fit a compute unit.
 NVIDIA_REGISTERS = 64
 _TYPES = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 
-def repays(dtype: DType, shape: Shape) -> bool:
-    rows, length = shape
-    return rows * length >= MIN_SIZE and MIN_LENGTHS[dtype.itemsize] <= length < 1 << 32
+def repays(dtype: DType, length: int) -> bool:
+    return MIN_LENGTHS[dtype.itemsize] <= length < 1 << 32
 
 
 def plan(
@@ -46,7 +43,7 @@ def plan(
     if not run or rt.info.max_group < DIGITS:
         return None
     types = {"Element": _TYPES[itemsize], "Key": _TYPES[key_bytes]}
-    source = sources.load("unroll", "keys", "sort_radix", RUN=run, RELOAD=RELOAD, POSITIONS=positions, **types)
+    source = sources.load("unroll", "keys", "sort_radix", RUN=run, POSITIONS=positions, **types)
     options = register_limit(rt, NVIDIA_REGISTERS)
     count = rt.kernel("count_digits", source, "PBBP", options)
     place = rt.kernel("place_digits", source, "PPqi", options)

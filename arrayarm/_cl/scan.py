@@ -29,6 +29,9 @@ SIDE_BY_SIDE_LINES = 16
 GROUPS_A_UNIT = 8
 GPU_ITEMS_A_UNIT = 1024
 MIN_CHUNK = 64
+# Teams shrink to 2**this work-items, which still touch adjacent memory, if each unit has so many.
+MIN_LEVELS = 4
+TEAM_ITEMS_A_UNIT = 2048
 # Cutting reads everything twice, in two launches. It does not pay for lines of so few steps of a
 # group, nor where there are this many lines for each compute unit.
 UNCUT_STEPS = 3
@@ -96,13 +99,22 @@ def scan_by_group(rt: Runtime, kind: str, dtype: DType, shape: Shape, strides: S
     first = rt.kernel("total_by_group", source, "BPP")
     second = rt.kernel("scan_by_group", source, "BPPPi")
     group = min(kernel.fit_group(_largest_group(rt, dtype)) for kernel in (first, second))
-    levels = min((length - 1) // RUN, group - 1).bit_length()
-    step, units = RUN << levels, rt.info.compute_units
-    runs = -(-length // step)
-    if runs > UNCUT_STEPS and outer * inner < units * UNCUT_LINES_A_UNIT:
-        runs = -(-runs // -(-units * GROUPS_A_UNIT // (outer * inner)))
     each, longest = _pace(rt, dtype, strides[2 if inner > 1 else 1])
+    units = rt.info.compute_units
+    levels = min((length - 1) // RUN, group - 1).bit_length()
+    # Where lines are plenty, smaller teams take more steps: they merge less, and leave less idle.
+    while (
+        levels > MIN_LEVELS
+        and outer * inner << levels - 1 >= units * TEAM_ITEMS_A_UNIT
+        and length >> levels - 1 < longest - RUN
+    ):
+        levels -= 1
+    step = RUN << levels
+    runs = -(-length // step)
+    if length > UNCUT_STEPS * group * RUN and outer * inner < units * UNCUT_LINES_A_UNIT:
+        runs = -(-runs // -(-units * GROUPS_A_UNIT // (outer * inner)))
     runs = min(runs, max(longest // RUN, 1))
+    assert runs * step >= length or 1 << levels == group  # only whole groups total a chunk
     cost = (runs * RUN + length // (runs * step * group)) * each
     shared, count, totals_bytes = _cut(dtype, shape, strides, runs * step)
     items = -(-(count << levels) // group) * group

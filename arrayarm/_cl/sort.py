@@ -81,7 +81,7 @@ def _plan(
     if (steps := lines.strides_as(shape, strides, matrix)) is None:
         return None
     problem = (rt, dtype, matrix, steps, _order(dtype, descending), positions)
-    by_digits = rt.info.is_gpu and radix.repays(dtype, matrix) and radix.plan(*problem)
+    by_digits = rt.info.is_gpu and radix.repays(dtype, shape[-1]) and radix.plan(*problem)
     return by_digits or _plan_merges(*problem)
 
 

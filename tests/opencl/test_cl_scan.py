@@ -51,6 +51,13 @@ def test_lengths_around_every_boundary(run):
             np.testing.assert_array_equal(run("sum", host), np.cumsum(host, 1))
 
 
+def test_plenty_of_lines_take_smaller_teams(run, monkeypatch):
+    monkeypatch.setattr(scan, "TEAM_ITEMS_A_UNIT", 1)
+    for shape in [(37, 300, 1), (19, 1200, 3)]:
+        host = exact_values("sum", dtypes.int64, shape)
+        np.testing.assert_array_equal(run("sum", host), np.cumsum(host, 1))
+
+
 def test_a_long_sum_does_not_drift(run):
     host = np.full(1_000_003, 0.1, np.float32)
     wanted = np.cumsum(host, dtype=np.float64)

@@ -119,7 +119,7 @@ def test_scans(run, shape, axis):
     assert_array_equal(run(xp.cumulative_prod, signs, axis=axis), signs.cumprod(axis))
 
 
-@pytest.mark.parametrize("shape", [SMALL, (2, 20_001)])
+@pytest.mark.parametrize("shape", [SMALL, (2, 20_001), (1, 70_001)])
 def test_sorting_and_searching(run, shape):
     a = integers(shape, "f4", 1000) - 500
     ordered = np.sort(a)
@@ -202,6 +202,12 @@ def test_jacobi(run, n):
 def test_transforms(run, length):
     z = random((3, length), "c8")
     residuals.check_transform(run(xp.fft.fft, z), np.fft.fft(z.astype("c16")), length)
+    residuals.check_transform(run(xp.fft.rfft, z.real), np.fft.rfft(z.real.astype("f8")), length)
+
+
+def test_a_large_transform(run):
+    a = random((20, 15_000), "f4")
+    residuals.check_transform(run(xp.fft.rfft, a), np.fft.rfft(a.astype("f8")), a.shape[1])
 
 
 @both_sizes

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 
-from ..._core.dtypes import DType, real_of
+from ..._core.dtypes import DType, complex64, real_of
 from ..floating import RESERVED_LOCAL_BYTES
 from ..loops import CACHED_PLANS
 from ..nvidia import register_limit
@@ -14,18 +14,20 @@ from . import butterflies, passes
 from .passes import GROUP_SIZE, MAX_TILE_BYTES, MIN_RUN_BYTES, SMALL_GROUP_SIZE, Flag, Form, Line
 
 PRIMES = (31, 29, 23, 19, 17, 13, 11, 7, 5, 3, 2)
-# The elements that a work-item holds. It takes twice as many only to widen the runs of memory
+# The elements that a work-item holds. It takes more only to widen the runs of memory
 # that a group touches, or to save a pass.
 HELD = 16
-# Runs of adjacent bytes beyond this length are no quicker.
-FULL_RUN_BYTES = 64
+# Runs of adjacent bytes: the length worth holding more for, and that beyond which none is quicker.
+GOOD_RUN_BYTES = 64
+FULL_RUN_BYTES = 128
 _BANK_BYTES = 128
 _WARP = 32
+# Keeps room for two groups of complex64 where a work-item holds twice as many.
 NVIDIA_REGISTERS = 128
-REGISTERS_FROM = 16
 
 
 def plan_lines(rt: Runtime, dtype: DType, length: int, inner: int) -> list[Line] | None:
+    """None if the length has a large prime factor, or the device is too small."""
     if (factors := passes.prime_factors(length, PRIMES)) is None:
         return None
     group = min(GROUP_SIZE, rt.info.max_group)
@@ -38,12 +40,17 @@ def plan_lines(rt: Runtime, dtype: DType, length: int, inner: int) -> list[Line]
 def _fit(
     itemsize: int, group: int, room: int, inner: int, length: int, count: int, _wanted: int
 ) -> Line:
-    run = FULL_RUN_BYTES // itemsize
+    """The line for one of `count` passes, with `room` bytes of local memory."""
+    run = GOOD_RUN_BYTES // itemsize
     wanted = min(inner, run) if count == 1 else run
+    full = FULL_RUN_BYTES // itemsize if wanted == run else wanted
     best = Line(length, (), 0, 0)
-    if length > 2 * HELD * group:
+    if length > 3 * HELD * group:
         return best
-    for held, parts in ((HELD, 1), (2 * HELD, 1), (2 * HELD, 2)):
+    ways = [(HELD, 1), (2 * HELD, 1), (2 * HELD, 2)]
+    if wanted == 1 and itemsize == 8:  # a line that fills local memory by itself
+        ways.append((3 * HELD, 2))
+    for held, parts in ways:
         # A short line still needs a few work-items, to touch adjacent memory.
         most = held if wanted > 1 else min(held, max(length // 4, 4))
         bounds = [(most, group // (wanted >> halved)) for halved in range(wanted.bit_length())]
@@ -57,7 +64,7 @@ def _fit(
             if wanted == 1 or lines == wanted or lines % min(run, 1 << lines.bit_length() - 1) == 0
         ]
         fitting = (line for line in tiles if _local_bytes(line, itemsize, count > 1) <= room)
-        line = min(fitting, key=partial(_drawbacks, wanted), default=best)
+        line = min(fitting, key=partial(_drawbacks, full), default=best)
         if line.tile_lines >= wanted:
             return line
         if line.tile_lines > best.tile_lines:
@@ -75,7 +82,7 @@ def _stages(length: int, held: int, most_lanes: int) -> tuple[tuple[int, ...], i
     """The radices and lanes that fill the fewest registers over all stages, idle ones included."""
     options = [
         (lanes * sum(filled), max(filled), radices, lanes)
-        for radices in _factorings(length, held)
+        for radices in _factorings(length, min(held, 2 * HELD))
         for lanes in {
             -(-length // (r * turns)) for r in radices for turns in range(1, held // r + 1)
         }
@@ -159,6 +166,6 @@ def pass_kernel(
     )
     parts = [passes.common_source(dtype), *map(butterflies.source, sorted(set(radices)))]
     parts += "INLINE void butterflies(scalar *held, uint radix) {", *calls, "}", body
-    return rt.kernel(
-        "fft_fixed", "\n".join(parts), f"PPPPPB{real_of(dtype).char}", register_limit(rt, NVIDIA_REGISTERS if dtype.itemsize == 8 and held > REGISTERS_FROM else 0)
-    )
+    is_capped = dtype == complex64 and HELD < held <= 2 * HELD
+    options = register_limit(rt, NVIDIA_REGISTERS if is_capped else 0)
+    return rt.kernel("fft_fixed", "\n".join(parts), f"PPPPPB{real_of(dtype).char}", options)

@@ -58,7 +58,7 @@ def _pitch(length: int) -> int:
 
 def _tile(rt: Runtime, dtype: DType) -> int:
     room = min(MAX_TILE_BYTES, rt.info.local_bytes) - RESERVED_LOCAL_BYTES
-    return min(room // dtype.itemsize, GROUP_SIZE * _pitch(HELD))
+    return min(room // dtype.itemsize, GROUP_SIZE * (_pitch(HELD) + 1))
 
 
 def tiling(line: Line) -> bytes:

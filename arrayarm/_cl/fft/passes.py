@@ -1,6 +1,5 @@
 """What both kinds of pass share. kernels/fft_common.cl describes passes, lines and stages."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
@@ -89,7 +88,6 @@ def fewest_lines(
         lines = [fit(length, passes, wanted) for length in lengths]
         if all(line.tile_lines >= wanted for line in lines):
             break
-    assert math.prod(lengths) == math.prod(factors)
     return lines
 
 

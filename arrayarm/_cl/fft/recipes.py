@@ -14,15 +14,16 @@ from ..launcher import Launch, Offset, Recipe
 from ..lines import by_value, recipe_of
 from ..runtime import Arguments, Kernel, Runtime
 from . import fixed, general, passes
-from .passes import GROUP_SIZE, Flag, Form, Line
+from .passes import GROUP_SIZE, MIN_RUN_BYTES, Flag, Form, Line
 from .tables import Tables, tables_of
 
 # From this many points in all, a GPU gets kernels that are compiled for their lines.
-FIXED_FROM = 1 << 20
+FIXED_FROM = 1 << 18
 # Many lengths have factors that only those kernels take. Below this they share the few kernels of
 # Bluestein's padded lengths.
 LARGE_PRIMES_FROM = 1 << 23
-PAIRED_BYTES = 64
+# A last pass untangles a real transform only if each half of its tile spans a run of memory.
+PAIRED_BYTES = 2 * MIN_RUN_BYTES
 
 # Costs: of an element in a pass, which may be alone in a line of the cache, and of a table's entry.
 _ELEMENT_COST = watchdog.cost(300, 2 * watchdog.LINE_BYTES)
@@ -76,7 +77,7 @@ class _End(NamedTuple):
 
 
 class _TooLargeError(Exception):
-    """A kernel, once compiled, does not allow the group that it was compiled for."""
+    """The device cannot run a pass that is compiled for its line."""
 
 
 def plan(rt: Runtime, problem: Problem) -> Plan:

@@ -73,9 +73,13 @@ INLINE local Total *scan_teams(Total mine, int lanes, local Total *partial) {
 // Elements lane, lane + lanes and so on, of the `count` that start at `x`. All the loads are
 // issued before any is waited for.
 INLINE void load_run(T *run, global const T *x, long stride, int lane, int lanes, int count) {
-    x += lane * stride;
-    UNROLL for (int i = 0; i < RUN; i++, x += lanes * stride)
-        run[i] = lane + i * lanes < count ? *x : value_of(identity());
+    if (stride == 1 && count == GROUP * RUN) {
+        UNROLL for (int i = 0; i < RUN; i++) run[i] = x[lane + i * GROUP];
+    } else {
+        x += lane * stride;
+        UNROLL for (int i = 0; i < RUN; i++, x += lanes * stride)
+            run[i] = lane + i * lanes < count ? *x : value_of(identity());
+    }
 }
 
 // A group a chunk, in two kernels.
@@ -112,12 +116,11 @@ kernel void scan_by_group(const Lines lines, global const T *restrict x, global 
     T run[RUN];
     load_run(run, x + chunk.source, lines.stride, lane, lanes, min(length, (long)step));
     Total carry = identity();
-    if (lines.chunks > 1) {
-        for (long i = lane; i < chunk.number; i += lanes)
-            carry = settled(combine(carry, totals[chunk.first_total + i * lines.inner]));
-        carry = scan_teams(carry, lanes, partial)[last];
-    }
-    for (long first = 0; first < lines.chunk_length; first += step) {
+    for (long i = lane; i < chunk.number; i += lanes)
+        carry = settled(combine(carry, totals[chunk.first_total + i * lines.inner]));
+    carry = scan_teams(carry, lines.chunks > 1 ? lanes : 1, partial)[last];
+    long first = 0;
+    do {  // PoCL compiles a loop with barriers sooner if it is known to run
         // Passing through the tile lets neighbouring work-items touch neighbouring memory.
         UNROLL for (int i = 0; i < RUN; i++) tile[i * lanes + lane] = run[i];
         synchronize_local();
@@ -138,5 +141,5 @@ kernel void scan_by_group(const Lines lines, global const T *restrict x, global 
         global T *y = result + chunk.result + (first + lane) * lines.inner;
         UNROLL for (int i = 0; i < RUN; i++, y += lanes * lines.inner)
             if (lane + i * lanes < count) *y = tile[i * lanes + lane];
-    }
+    } while ((first += step) < lines.chunk_length);
 }

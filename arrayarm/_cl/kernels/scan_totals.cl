@@ -91,18 +91,24 @@ Total identity(void) {
     return a;
 }
 
-Total multiply_parts(Total a, T scaled, long exponent) {
-    T product = multiply(a.scaled, scaled);
-    a.exponent += exponent + rescale(&product);
+Total multiply_parts(Total a, T factor, long exponent) {
+    T scaled = a.scaled, product = multiply(scaled, factor);
+#if COMPLEX
+    const REAL size = fabs(product.x) + fabs(product.y);
+#else
+    const REAL size = fabs(product);
+#endif
+    if (!(size > 0x1p-80f && size < 0x1p80f)) {
+        exponent += rescale(&scaled) + rescale(&factor);
+        product = multiply(scaled, factor);
+    }
+    a.exponent += exponent;
     a.scaled = product;
     return a;
 }
 
 Total settled(Total a) { return a; }
 Total combine(Total a, Total b) { return multiply_parts(a, b.scaled, b.exponent); }
-Total extend(Total a, T x) {
-    const int exponent = rescale(&x);
-    return multiply_parts(a, x, exponent);
-}
+Total extend(Total a, T x) { return multiply_parts(a, x, 0); }
 
 #endif

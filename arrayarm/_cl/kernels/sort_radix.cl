@@ -169,16 +169,23 @@ kernel void move_digits(global const Element *x, const Pass pass, const Order or
     synchronize_local();
     UNROLL for (int shift = 0; shift < 8; shift += 4) sort_tags(tags, shift, counters, sums);
 
-#if RELOAD
-    // Reading the elements again, from the cache, costs less than the registers that would hold them.
+    // Reading the elements again, from the cache, costs less than holding them in registers.
     load_run(run, x, pass.stride, count);
-#endif
     uint sorted[RUN];
     UNROLL for (int i = 0; i < RUN; i++) sorted[i] = tags[me + i * DIGITS];
     synchronize_local();
     UNROLL for (int i = 0; i < RUN; i++) tile[me + i * DIGITS] = run[i];
-    synchronize_local();
     const long first = row * pass.length;
+#if POSITIONS
+    uint from[RUN];
+    if (pass.read_bytes) {
+        UNROLL for (int i = 0; i < RUN; i++)
+            from[i] = (positions + first + column)[min(me + i * DIGITS, count - 1)];
+    } else {
+        UNROLL for (int i = 0; i < RUN; i++) from[i] = column + me + i * DIGITS;
+    }
+#endif
+    synchronize_local();
     if (pass.moves_elements) {
         UNROLL for (int i = 0; i < RUN; i++) {
             const uint slot = me + i * DIGITS, to = origins[sorted[i] & (DIGITS - 1)] + slot;
@@ -186,12 +193,6 @@ kernel void move_digits(global const Element *x, const Pass pass, const Order or
         }
     }
 #if POSITIONS
-    uint from[RUN];
-    UNROLL for (int i = 0; i < RUN; i++) {
-        const int slot = me + i * DIGITS;
-        const bool is_stored = pass.read_bytes && slot < count;
-        from[i] = is_stored ? positions[first + column + slot] : column + slot;
-    }
     synchronize_local();
     UNROLL for (int i = 0; i < RUN; i++) tags[me + i * DIGITS] = from[i];
     synchronize_local();
