@@ -85,6 +85,14 @@ def test_sorting_by_digits(by_digits):
     check(by_digits, host[key], 1, True, by_digits.from_host(host).index(key))
 
 
+@pytest.mark.parametrize("dtype", REAL, ids=str)
+def test_every_dtype_by_digits(by_digits, dtype):
+    if by_digits.runtime.is_pocl and dtype.itemsize != 4:
+        pytest.skip("PoCL takes seconds to compile each size")
+    for descending in (False, True):
+        check(by_digits, awkward_values(dtype, (2, 10_000)), 1, descending)
+
+
 @pytest.mark.parametrize("axis", range(3))
 def test_any_axis_of_a_view(opencl, axis):
     host = awkward_values("float32", (12, 25, 31))

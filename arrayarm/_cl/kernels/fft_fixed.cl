@@ -95,7 +95,8 @@ INLINE void next_stage(scalar *held, local cell *tile, global const scalar *twid
 {
     const bool across = FLAGS & STORE_ACROSS, was_across = is_second ? FLAGS & LOAD_ACROSS : across;
     const uint lane = lane_of(across), old_lane = lane_of(was_across);
-    const uint old_line = slot_of(was_across) * PITCH, old_span = span / before, count = LENGTH / radix;
+    const uint old_line = slot_of(was_across) * PITCH;
+    const uint old_span = span / before, count = LENGTH / radix;
 #pragma unroll
     for (int part = 0; part < PARTS; part++) {
         if (part || !is_second)

@@ -122,7 +122,8 @@ INLINE void sort_tags(local uint *tags, int shift, local uint *counters, local u
     UNROLL for (int i = 0; i < 8; i++) own[i * (COUNTERS / 8)] = 0;
     UNROLL for (int i = 0; i < RUN; i++) run[i] = tags[me * RUN + i];
     // A tag's top byte takes its place among the work-item's equal ones.
-    UNROLL for (int i = 0; i < RUN; i++) run[i] += (uint)(*counter_of(own, run[i] >> shift))++ << 24;
+    UNROLL for (int i = 0; i < RUN; i++)
+        run[i] += (uint)(*counter_of(own, run[i] >> shift))++ << 24;
     synchronize_local();
 
     uint counts[8], total = 0;
