@@ -42,7 +42,7 @@ Piece: TypeAlias = bytes | Offset | Constant
 """Part of an argument that a recipe passes by value."""
 Arguments: TypeAlias = list[int | list[Piece]]
 """Those of a launch in a recipe. An integer is the slot of a buffer."""
-
+Amend: TypeAlias = Callable[[bytes], bytes]
 Caller: TypeAlias = Callable[..., Any]
 
 _runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
@@ -311,11 +311,14 @@ class Runtime:
 
     # Programs
 
-    def kernel(self, name: str, source: str, signature: str, options: str = "") -> Kernel:
+    def kernel(
+        self, name: str, source: str, signature: str, options: str = "", amend: Amend | None = None
+    ) -> Kernel:
         """A kernel of `source`, with a signature as for `queue.Kernel`.
 
         It is compiled once, or once by each of the threads that first ask together, since a lock
         held over Python could stop a finalizer for ever. `options` are added to the compiler's.
+        `amend` rewrites the compiled binary, and must be the same whenever the source is.
         """
         try:
             return self._kernels[name, source, options]
@@ -328,7 +331,7 @@ class Runtime:
             handle = self._create_kernel(self._programs[source, options], name)
         else:
             with self.builder.holding_up():
-                self._programs[source, options], handle = self.build(name, source, options)
+                self._programs[source, options], handle = self.build(name, source, options, amend)
         kernel = Kernel(self, handle, name, signature)
         return self._kernels.setdefault((name, source, options), kernel)
 
@@ -346,7 +349,7 @@ class Runtime:
         self._programs[source, ""], _ = self.build(name, source, aside=True)
 
     def build(
-        self, name: str, source: str, options: str = "", aside: bool = False
+        self, name: str, source: str, options: str = "", amend: Amend | None = None, aside: bool = False
     ) -> tuple[Any, Any]:
         """A program, from the disk if it is there, and its kernel `name`.
 
@@ -365,6 +368,11 @@ class Runtime:
         built = self._load_binary(name, binary, options, call) if binary else None
         origin = "disk cache" if built else "source"
         program, handle = built or self._compile(name, source, options, call)
+        if amend and not built:
+            binary = amend(program.get_info(self.cl.program_info.BINARIES)[0])
+            if not (amended := self._load_binary(name, binary, options, call)):
+                raise BuildError(f"{self.info.name} refuses the amended binary of {name}")
+            program, handle = amended
         if self.binaries and not built:
             # Only now is the binary complete on Mali, which compiles as it creates a kernel.
             with suppress(self.cl.Error):

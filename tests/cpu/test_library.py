@@ -47,7 +47,7 @@ def test_the_best_instruction_set_comes_first():
             expected.insert(0, "avx2")
         if flags >= {"avx512f", "avx512dq", "avx512bw", "avx512vl"}:
             expected.insert(0, "avx512")
-    assert library.available_isas() == expected
+    assert library.available_isas() in (expected, expected[:1])  # as built with -Donly_isa
 
 
 @pytest.mark.parametrize(("setting", "isa"), [("", "avx2"), (" Portable", "portable")])
