@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .._core.dtypes import uint8
 from .._core.protocol import Shape
 from .._core.view import View
-from .launcher import Launch, Recipe
+from .recipes import Launch, Recipe
 from .runtime import Arguments, Runtime
 
 

@@ -6,9 +6,9 @@ from .._core.dtypes import DType
 from .._core.protocol import Shape
 from . import sources, watchdog
 from .floating import RESERVED_LOCAL_BYTES
-from .launcher import Launch, Offset, Recipe
 from .lines import by_value, recipe_of
 from .nvidia import register_limit
+from .recipes import Launch, Offset, Recipe
 from .runtime import Arguments, Runtime
 
 DIGITS = 256

@@ -349,7 +349,12 @@ class Runtime:
         self._programs[source, ""], _ = self.build(name, source, aside=True)
 
     def build(
-        self, name: str, source: str, options: str = "", amend: Amend | None = None, aside: bool = False
+        self,
+        name: str,
+        source: str,
+        options: str = "",
+        amend: Amend | None = None,
+        aside: bool = False,
     ) -> tuple[Any, Any]:
         """A program, from the disk if it is there, and its kernel `name`.
 

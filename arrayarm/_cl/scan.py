@@ -12,8 +12,8 @@ from .._core.protocol import Shape
 from .._core.view import View
 from . import elementwise, lines, sources, watchdog
 from .floating import RESERVED_LOCAL_BYTES
-from .launcher import Offset, Recipe
 from .loops import CACHED_PLANS
+from .recipes import Offset, Recipe
 from .runtime import Arguments, Runtime
 
 GROUP = 256

@@ -10,9 +10,9 @@ from .._core.protocol import Shape, Side
 from .._core.view import View
 from . import elementwise, lines, radix, sources, watchdog
 from .floating import RESERVED_LOCAL_BYTES
-from .launcher import Offset, Recipe
 from .lines import by_value
 from .loops import CACHED_PLANS
+from .recipes import Offset, Recipe
 from .runtime import Arguments, Runtime
 
 GROUP = 256

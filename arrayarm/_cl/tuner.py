@@ -105,7 +105,8 @@ class Search:
         tried: set[Blocked] = set()
 
         def is_new(strategy: Blocked) -> bool:
-            return strategy not in tried and choose.fits(self.rt, self.dtype, strategy)
+            is_sound = choose.fits(self.rt, self.dtype, strategy)
+            return strategy not in tried and is_sound and strategy.is_accurate(self._problem)
 
         for strategy in filter(is_new, self._seeds()):
             tried.add(strategy)

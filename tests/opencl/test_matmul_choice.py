@@ -11,6 +11,7 @@ from arrayarm._cl.loops import row_major_strides
 from arrayarm._cl.matmul import choose, defaults, forget_plans, gemm, matmul, tuned
 from arrayarm._cl.matmul.problem import describe
 from arrayarm._cl.matmul.registers import Native
+from arrayarm._cl.matmul.sliced import LEAST_DEPTH, Sliced
 from arrayarm._cl.matmul.tiled import Tiled
 from arrayarm._cl.runtime import DeviceInfo
 from arrayarm._core import dtypes
@@ -158,7 +159,12 @@ def first_choice(device, m, n, k, stack=(), dtype="float32"):
 @pytest.mark.parametrize(
     ("described", "sizes", "name"),
     [
-        (Described(CARD), (3000, 3000, 3000), "tiled"),
+        (Described(CARD), (3000, 3000, 3000), "sliced"),
+        (Described(CARD), (3000, 3000, 300), "tiled"),
+        (Described(CARD), (3000, 3000, 3000, (), "int32"), "tiled"),
+        (Described(CARD, capability=8), (3000, 3000, 3000), "tiled"),
+        (Described(CARD, capability=10), (3000, 3000, 3000), "tiled"),
+        (Described(CARD, driver="PoCL 6.0"), (3000, 3000, 3000), "tiled"),
         (Described(CARD), (3000, 3000, 3000, (), "float64"), "tiled_mma"),
         (Described(CARD, capability=7), (3000, 3000, 3000, (), "float64"), "tiled"),
         (Described(CARD), (5000, 1, 5000), "rows"),
@@ -186,6 +192,13 @@ def test_tiny_matrices_in_a_stack_of_two_axes_get_no_tiles():
     assert not list(choose.ranked(Described(CARD), describe(*views)))
 
 
+def test_tuning_does_not_spread_slices_to_shallower_products(monkeypatch):
+    result = tuned.Result(dtypes.float32, (4096, 4096, 4096), Sliced(band=3))
+    monkeypatch.setattr(tuned, "load", lambda info: [result])
+    assert first_choice(Described(CARD), 3000, 3000, LEAST_DEPTH).strategy == result.strategy
+    assert first_choice(Described(CARD), 3000, 3000, LEAST_DEPTH - 1).strategy.name == "tiled"
+
+
 def test_only_products_with_few_tiles_are_split():
     card = Described(CARD)
     assert first_choice(card, 24, 24, 1_000_000).splits >= CARD.compute_units
@@ -207,5 +220,6 @@ def test_every_default_is_within_the_limits_of_its_family(family, info):
         others = family.matrix_vector, family.dot, family.columns, family.stacked
         for strategy in (*dict(table), *others):
             assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
-    for strategy, _ in family.float64_instructions:
-        assert choose.fits(Described(info), dtypes.float64, strategy)
+    for strategy, _ in family.matrix_instructions:
+        fitting = [dtype for dtype in dtypes.ALL if choose.fits(Described(info), dtype, strategy)]
+        assert fitting == [dtypes.float32 if strategy.name == "sliced" else dtypes.float64]

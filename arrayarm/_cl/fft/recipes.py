@@ -10,8 +10,8 @@ from ..._core.dtypes import DType, real_of
 from ..._core.protocol import Shape
 from ..._core.view import View
 from .. import watchdog
-from ..launcher import Launch, Offset, Recipe
 from ..lines import by_value, recipe_of
+from ..recipes import Launch, Offset, Recipe
 from ..runtime import Arguments, Kernel, Runtime
 from . import fixed, general, passes
 from .passes import GROUP_SIZE, MIN_RUN_BYTES, Flag, Form, Line

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from ..._core.dtypes import DType, float64, real_of
+from ..._core.dtypes import DType, real_of
 from ..runtime import BuildError, Runtime
 from . import defaults, tuned
 from .plan import Plan, UnfitError, blocks, power_of_two_below
@@ -76,7 +76,8 @@ def plan_with(rt: Runtime, p: Problem, choice: Choice) -> Plan:
 
 def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
     """Strategies to try, best first. There are none for a product that the direct kernel suits."""
-    if p.n > 1 and not p.stack and (best := tuned.nearest(rt.info, p.dtype, (p.m, p.n, p.k))):
+    best = tuned.nearest(rt.info, p.dtype, (p.m, p.n, p.k)) if p.n > 1 and not p.stack else None
+    if best and best.is_accurate(p):
         yield with_splits(rt, p, best)
     device = _defaults(rt)
     if p.outputs * p.k < device.direct_products:
@@ -90,7 +91,8 @@ def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
         return
     if p.m * p.n <= FEW_OUTPUTS and p.k <= DIRECT_DEPTH:
         return
-    costed = [(*_best_split(rt, p, each, speed), each) for each, speed in table(rt, p.dtype)]
+    accurate = (entry for entry in table(rt, p.dtype) if entry[0].is_accurate(p))
+    costed = [(*_best_split(rt, p, each, speed), each) for each, speed in accurate]
     for _, splits, strategy in sorted(costed, key=lambda entry: entry[0]):
         yield Choice(strategy, splits)
 
@@ -99,7 +101,7 @@ def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
 def table(rt: Runtime, dtype: DType) -> defaults.Table:
     """The device's strategies for products of any shape, less those beyond its limits."""
     device, size = _defaults(rt), max(dtype.itemsize, 4)
-    own = device.blocked[size] + (device.float64_instructions if dtype == float64 else ())
+    own = device.blocked[size] + device.matrix_instructions
     for entries in (own, defaults.MALI.blocked[size]):
         if fitting := tuple(entry for entry in entries if fits(rt, dtype, entry[0])):
             return fitting

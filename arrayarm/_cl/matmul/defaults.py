@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from ..runtime import Runtime
 from .registers import Native, Reshaped, ReshapedRight
+from .sliced import Sliced, has_wgmma
 from .stacked import Stacked
 from .strategy import Blocked
 from .tiled import Tiled, TiledMma, has_mma
@@ -39,7 +40,8 @@ class Defaults:
     """The work-items that keep a compute unit's arithmetic busy."""
     resident_items: int
     """The work-items that it holds at once, all of which it needs to keep the memory busy."""
-    float64_instructions: Table = ()
+    matrix_instructions: Table = ()
+    """Each of these fits one dtype."""
 
 
 # Tiled(tile_m, tile_n, tile_k, m0, n0)
@@ -82,7 +84,9 @@ NVIDIA = replace(
         8: _WIDE_ELEMENT_TILES,
         16: DESKTOP.blocked[16],
     },
-    float64_instructions=(
+    matrix_vector=Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True),
+    matrix_instructions=(
+        (Sliced(), 1.2),
         (TiledMma(64, 64, 16, 4, 8), 1.57),
         (TiledMma(64, 32, 16, 4, 4), 1.06),
         (TiledMma(32, 32, 16, 4, 4), 0.92),
@@ -178,5 +182,7 @@ def for_device(rt: Runtime) -> Defaults:
         model = re.search(r"G\d+", rt.info.name)
         return MALI_MODELS.get(model[0] if model else "", MALI)
     if family == "nvidia":
-        return NVIDIA if has_mma(rt) else replace(NVIDIA, float64_instructions=())
+        offered = {Sliced: has_wgmma(rt), TiledMma: has_mma(rt)}
+        usable = (entry for entry in NVIDIA.matrix_instructions if offered[type(entry[0])])
+        return replace(NVIDIA, matrix_instructions=tuple(usable))
     return ADRENO if family == "adreno" else DESKTOP

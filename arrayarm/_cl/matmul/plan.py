@@ -12,7 +12,7 @@ from ..._core.dtypes import DType, real_of
 from ..._core.view import View
 from .. import watchdog
 from ..recipes import Offset, Recipe
-from ..runtime import Arguments, Kernel, Piece, Runtime
+from ..runtime import Amend, Arguments, Kernel, Piece, Runtime
 from ..sources import C_TYPES, load
 from .problem import MAX_STACK_AXES, Matrix, Problem
 
@@ -148,9 +148,16 @@ class Plan:
         self.scratch[purpose] = max(size, self.scratch.get(purpose, 0))
         return 3 + list(self.scratch).index(purpose)
 
-    def kernel(self, name: str, *sources: str, group: int = 1, options: str = "") -> Kernel:
+    def kernel(
+        self,
+        name: str,
+        *sources: str,
+        group: int = 1,
+        options: str = "",
+        amend: Amend | None = None,
+    ) -> Kernel:
         """A kernel that can run in groups of `group`."""
-        kernel = self.rt.kernel(name, "\n".join(sources), "PPPB", options)
+        kernel = self.rt.kernel(name, "\n".join(sources), "PPPB", options, amend)
         if kernel.max_group < group:
             raise UnfitError(f"{name} needs groups of {group}, and may have {kernel.max_group}")
         return kernel

@@ -69,6 +69,10 @@ class Blocked(Strategy):
     def footprint(self) -> Footprint:
         raise NotImplementedError
 
+    def is_accurate(self, p: Problem) -> bool:
+        """Whether the result is as good as plain multiply-adds would make it."""
+        return True
+
     def packed_elements(self, p: Problem) -> list[int]:
         """The size of each operand that is packed first."""
         return []

@@ -68,7 +68,7 @@ class Tiled(Blocked):
 
     def handicap(self, p: Problem) -> float:
         width = _width(p.dtype)
-        sides = _reading(p.a, p.m, p.k, width), _reading(p.b.transposed, p.n, p.k, width)
+        sides = reading(p.a, p.m, p.k, width), reading(p.b.transposed, p.n, p.k, width)
         return math.prod(
             1 + SINGLE_READ_HANDICAP * extent * self.tile_k / self.footprint.items
             for extent, (_, load_width) in zip((self.tile_m, self.tile_n), sides, strict=True)
@@ -85,6 +85,10 @@ class Tiled(Blocked):
             plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
     def source(self, rt: Runtime, p: Problem) -> str:
+        return "\n".join([self.tile_source(rt, p), load("matmul_tiled")])
+
+    def tile_source(self, rt: Runtime, p: Problem) -> str:
+        """All but the kernel: the function by which a group makes one tile."""
         width = _width(p.dtype)
         sizes = load(
             TILE_M=self.tile_m,
@@ -101,13 +105,14 @@ class Tiled(Blocked):
                 self._stage_source("a", self.tile_m, p),
                 self._stage_source("b", self.tile_n, p.transposed),
                 self._core_source(rt),
-                load("matmul_tiled", BAND=self.band, WHOLE_RESULT=p.c.has_aligned_rows(p.n, width)),
+                load("matmul_result", WHOLE_RESULT=p.c.has_aligned_rows(p.n, width)),
+                load("matmul_tile", BAND=self.band),
             ]
         )
 
     def _stage_source(self, side: str, extent: int, p: Problem) -> str:
         """For the left operand of `p`."""
-        along_k, load_width = _reading(p.a, p.m, p.k, _width(p.dtype))
+        along_k, load_width = reading(p.a, p.m, p.k, _width(p.dtype))
         pieces = (self.tile_k if along_k else extent) // load_width
         skew_rows, skew = self._skew(p.dtype, along_k, load_width)
         return load(
@@ -172,7 +177,7 @@ def _width(dtype: DType) -> int:
     return widest_vector(dtype, 4, VECTOR_BYTES)
 
 
-def _reading(x: Matrix, rows: int, k: int, width: int) -> tuple[bool, int]:
+def reading(x: Matrix, rows: int, k: int, width: int) -> tuple[bool, int]:
     """Whether neighbouring work-items read `x` along k, and how many elements each reads."""
     if x.has_aligned_rows(k, width):
         return True, width

@@ -17,6 +17,7 @@ from ..._core.dtypes import DType, float32, float64
 from ..cache import user_cache_folder
 from ..runtime import DeviceInfo
 from .registers import Native, Reshaped, ReshapedRight
+from .sliced import Sliced
 from .strategy import Blocked, require
 from .tiled import Tiled, TiledMma
 
@@ -26,7 +27,9 @@ REACH = 2
 # ... where all lengths from this one up count as equal.
 LARGE = 1024
 
-STRATEGIES = {kind.name: kind for kind in (Native, ReshapedRight, Reshaped, Tiled, TiledMma)}
+STRATEGIES = {
+    kind.name: kind for kind in (Native, ReshapedRight, Reshaped, Tiled, TiledMma, Sliced)
+}
 DTYPES = {dtype.name: dtype for dtype in (float32, float64)}
 
 Sizes: TypeAlias = tuple[int, int, int]
