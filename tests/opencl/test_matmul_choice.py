@@ -218,7 +218,7 @@ def test_every_default_is_within_the_limits_of_its_family(family, info):
     for dtype in dtypes.ALL[1:]:
         table = family.blocked[max(dtype.itemsize, 4)]
         others = family.matrix_vector, family.dot, family.columns, family.stacked
-        for strategy in (*dict(table), *others):
+        for strategy in (*dict(table), *others, *family.narrow_reads.values()):
             assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
     for strategy, _ in family.matrix_instructions:
         fitting = [dtype for dtype in dtypes.ALL if choose.fits(Described(info), dtype, strategy)]

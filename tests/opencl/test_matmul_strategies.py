@@ -1,6 +1,6 @@
 """Each strategy at ragged sizes, whether or not this device would choose it."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +8,12 @@ import pytest
 from matmul_checks import check, operands
 
 from arrayarm._cl.matmul import choose
+from arrayarm._cl.matmul.mma import TiledMma, has_mma
 from arrayarm._cl.matmul.registers import Native, Reshaped, ReshapedRight
 from arrayarm._cl.matmul.stacked import Stacked
 from arrayarm._cl.matmul.strategy import Direct
-from arrayarm._cl.matmul.tiled import Tiled, TiledMma
+from arrayarm._cl.matmul.tiled import Tiled
 from arrayarm._cl.matmul.vector import Columns, Rows
-from arrayarm._cl.sources import load
 
 NATIVE = Native(3, 4, 2, 2, 2, band=2)
 RIGHT = ReshapedRight(4, 4, 4, 2, 4, h0=2, interleave_b=True)
@@ -78,9 +78,8 @@ def test_tiles_read_in_vectors(rt, strategy, dtype, layouts):
 class EmulatedMma(TiledMma):
     """With the instruction written in OpenCL C, which needs local memory for its operands."""
 
-    def _core_source(self, rt):
-        emulation = Path(__file__).with_name("mma_emulation.cl").read_text()
-        return emulation + load("matmul_core_mma")
+    def _instructions(self, rt):
+        return Path(__file__).with_name("mma_emulation.cl").read_text()
 
     def source(self, rt, p):
         source = super().source(rt, p)
@@ -95,13 +94,16 @@ class EmulatedMma(TiledMma):
 @pytest.mark.parametrize(
     ("strategy", "dtype", "layouts"),
     [
-        (EmulatedMma(32, 32, 8, 2, 8), "float64", "C C C"),
+        (EmulatedMma(32, 32, 16, 2, 4), "float64", "C C C"),
         (EmulatedMma(32, 32, 8, 4, 4), "float64", "F offset strided"),
     ],
     ids=str,
 )
 def test_matrix_instruction_indexing(rt, strategy, dtype, layouts):
-    check(rt, strategy, *operands(38, 42, 22, dtype), layouts.split(), alpha=2, beta=1)
+    if has_mma(rt):
+        strategy = TiledMma(*astuple(strategy))
+    for k in (6, 22, 102):  # from one tile to more than there are stages
+        check(rt, strategy, *operands(38, 42, k, dtype), layouts.split(), alpha=2, beta=1)
 
 
 @pytest.mark.parametrize(

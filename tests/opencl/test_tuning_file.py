@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from arrayarm._cl.matmul import tuned
+from arrayarm._cl.matmul.mma import TiledMma
 from arrayarm._cl.matmul.registers import Native, Reshaped
-from arrayarm._cl.matmul.tiled import TiledMma
 from arrayarm._cl.runtime import DeviceInfo
 from arrayarm._core.dtypes import float32, float64
 

@@ -31,6 +31,8 @@ PACKING_SLOWDOWN = 1.5
 TILE_RESIDENCY = 3
 # The group that is tried where a kernel cannot have its usual one.
 SMALL_GROUP = 64
+# Reads of no more than this keep the memory busy only if more of them are in flight.
+NARROW_BYTES = 4
 
 
 class Choice(NamedTuple):
@@ -101,7 +103,7 @@ def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
 def table(rt: Runtime, dtype: DType) -> defaults.Table:
     """The device's strategies for products of any shape, less those beyond its limits."""
     device, size = _defaults(rt), max(dtype.itemsize, 4)
-    own = device.blocked[size] + device.matrix_instructions
+    own = device.matrix_instructions + device.blocked[size]
     for entries in (own, defaults.MALI.blocked[size]):
         if fitting := tuple(entry for entry in entries if fits(rt, dtype, entry[0])):
             return fitting
@@ -119,6 +121,8 @@ def _one_column(rt: Runtime, p: Problem) -> Iterator[Choice]:
     usual: Rows | Columns = device.columns
     if is_along_rows(p):
         usual = device.matrix_vector if p.m >= device.matrix_vector.m0 else device.dot
+    if usual.read_bytes(p) <= NARROW_BYTES:
+        usual = device.narrow_reads.get(usual, usual)
     group = _small_group(rt)
     for strategy in (usual, replace(usual, group=group, lanes=min(usual.lanes, group))):
         if fits(rt, p.dtype, strategy):
@@ -145,10 +149,11 @@ def _best_split(rt: Runtime, p: Problem, strategy: Blocked, speed: float) -> tup
         depth = blocks(blocks(p.k, splits), step) * step
         in_turn = blocks(groups * splits, units)  # on the busiest compute unit
         busy = math.sqrt(min(1, in_turn * items / device.busy_items))
-        arithmetic = in_turn * depth * seconds_a_term * strategy.rereading_handicap(p, depth) / busy
+        terms = in_turn * (depth + strategy.setup_terms(p))
+        arithmetic = terms * seconds_a_term * strategy.rereading_handicap(p, depth) / busy
         batches = blocks(in_turn * items, TILE_RESIDENCY * device.busy_items)
         waiting = batches * depth / step * device.step_seconds
-        adding = device.launch_seconds + 2 * splits * p.outputs * seconds_an_element
+        adding = device.launch_seconds + device.part_moves * splits * p.outputs * seconds_an_element
         return packing + max(arithmetic, memory + waiting) + (adding if splits > 1 else 0)
 
     fewest = blocks(p.k, MAX_DEPTH)

@@ -4,15 +4,16 @@ The figures need only be right in proportion to one another.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ..runtime import Runtime
+from .mma import TiledMma, has_mma
 from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced, has_wgmma
 from .stacked import Stacked
 from .strategy import Blocked
-from .tiled import Tiled, TiledMma, has_mma
+from .tiled import Tiled
 from .vector import Columns, Rows
 
 # Strategies, each with the share of the device's peak that it reaches on a product that suits it.
@@ -41,7 +42,11 @@ class Defaults:
     resident_items: int
     """The work-items that it holds at once, all of which it needs to keep the memory busy."""
     matrix_instructions: Table = ()
-    """Each of these fits one dtype."""
+    """Each of these fits one dtype. Where memory is the limit, the first wins."""
+    narrow_reads: dict[Rows | Columns, Rows | Columns] = field(default_factory=dict)
+    """What takes a strategy's place where the matrix cannot be read in wide vectors."""
+    part_moves: float = 2
+    """What storing and adding a part of a split sum costs, in moves of its bytes."""
 
 
 # Tiled(tile_m, tile_n, tile_k, m0, n0)
@@ -71,6 +76,9 @@ DESKTOP = Defaults(
     resident_items=1024,
 )
 
+_NVIDIA_ROWS = Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True)
+_NVIDIA_COLUMNS = replace(DESKTOP.columns, unroll=16)
+
 NVIDIA = replace(
     DESKTOP,
     blocked={
@@ -84,12 +92,19 @@ NVIDIA = replace(
         8: _WIDE_ELEMENT_TILES,
         16: DESKTOP.blocked[16],
     },
-    matrix_vector=Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True),
+    matrix_vector=_NVIDIA_ROWS,
+    columns=_NVIDIA_COLUMNS,
+    narrow_reads={
+        _NVIDIA_ROWS: replace(_NVIDIA_ROWS, m0=4, unroll=4),
+        _NVIDIA_COLUMNS: replace(_NVIDIA_COLUMNS, m0=2, unroll=8),
+    },
+    part_moves=4,
     matrix_instructions=(
-        (Sliced(), 1.2),
-        (TiledMma(64, 64, 16, 4, 8), 1.57),
-        (TiledMma(64, 32, 16, 4, 4), 1.06),
-        (TiledMma(32, 32, 16, 4, 4), 0.92),
+        (Sliced(), 1.35),
+        (TiledMma(64, 32, 16, 4, 4), 1.45),
+        (TiledMma(32, 32, 16, 4, 4), 1.35),
+        (TiledMma(64, 64, 16, 4, 8), 1.73),
+        (TiledMma(128, 128, 8, 8, 8), 1.97),
     ),
     direct_products=1 << 21,
     unit_rate=2.4e11,

@@ -18,6 +18,8 @@ LEAST_DEPTH = 1024
 LOCAL_BYTES = 3 * (3 * 16 * 128 * 2 + 4)
 # The slowdown for each operand that is read an element at a time.
 SINGLE_READ_HANDICAP = 1.1
+# A group has its compute unit to itself, so nothing hides its start and end.
+SETUP_TERMS = 96
 # The elements that a work-item mirrors, which make one sector of memory.
 MIRROR_ROWS = 8
 
@@ -45,6 +47,9 @@ class Sliced(Blocked):
     def handicap(self, p: Problem) -> float:
         return SINGLE_READ_HANDICAP ** sum(_way(q).startswith("SINGLY") for q in (p, p.transposed))
 
+    def setup_terms(self, p: Problem) -> int:
+        return SETUP_TERMS
+
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         _, _, step, group = self.footprint
         _, amend = self._instructions(plan.rt)
@@ -58,7 +63,7 @@ class Sliced(Blocked):
 
     def source(self, rt: Runtime, p: Problem) -> str:
         kernel = load("matmul_sliced", WAY_A=_way(p), WAY_B=_way(p.transposed))
-        return "\n".join([self._plain.tile_source(rt, p), self._instructions(rt)[0], kernel])
+        return "\n".join([self._plain.tile_source(p), self._instructions(rt)[0], kernel])
 
     @property
     def _plain(self) -> Tiled:

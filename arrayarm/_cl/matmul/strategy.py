@@ -106,6 +106,10 @@ class Blocked(Strategy):
         """How many times slower than usual the layout of the operands makes the kernel."""
         return 1
 
+    def setup_terms(self, p: Problem) -> int:
+        """The values of k that would take as long as a group does to start and to store."""
+        return 0
+
     def rereading_handicap(self, p: Problem, depth: int) -> float:
         """The same, for an operand that leaves the cache between the reads of one split."""
         return 1

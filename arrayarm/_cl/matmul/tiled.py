@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from ..._core.dtypes import DType, float64
+from ..._core.dtypes import DType
 from .. import nvidia
 from ..runtime import DeviceInfo, Runtime
 from ..sources import load
-from .plan import Plan, UnfitError, cut, header, vector_type, widest_vector
+from .plan import Plan, cut, header, vector_type, widest_vector
 from .problem import Matrix, Problem
 from .strategy import Blocked, Footprint, is_power_of_two, require
 
@@ -21,8 +21,6 @@ MAX_STAGED_BYTES = 512
 MAX_TILE_K = 64
 # The slowdown for each element that a work-item has to read singly in one step.
 SINGLE_READ_HANDICAP = 0.01
-# The compute capabilities whose float64 matrix instructions are faster than their plain ones.
-MMA_CAPABILITIES = (80, 90, 100)
 
 
 @dataclass(frozen=True)
@@ -75,6 +73,9 @@ class Tiled(Blocked):
             if load_width < width
         )
 
+    def setup_terms(self, p: Problem) -> int:
+        return 0 if p.c.has_aligned_rows(p.n, _width(p.dtype)) else self.m0 * self.n0
+
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         group = self.footprint.items
         options = nvidia.register_limit(plan.rt, self.registers)
@@ -85,29 +86,33 @@ class Tiled(Blocked):
             plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
     def source(self, rt: Runtime, p: Problem) -> str:
-        return "\n".join([self.tile_source(rt, p), load("matmul_tiled")])
+        return "\n".join([self.tile_source(p), load("matmul_tiled")])
 
-    def tile_source(self, rt: Runtime, p: Problem) -> str:
+    def tile_source(self, p: Problem) -> str:
         """All but the kernel: the function by which a group makes one tile."""
         width = _width(p.dtype)
-        sizes = load(
+        return "\n".join(
+            [
+                header(p.dtype, width, aligned=True),
+                self._sizes_source,
+                self._stage_source("a", self.tile_m, p),
+                self._stage_source("b", self.tile_n, p.transposed),
+                load("matmul_core_fma", LANES_N=self._lanes_n),
+                load("matmul_result", WHOLE_RESULT=p.c.has_aligned_rows(p.n, width)),
+                load("matmul_tile"),
+            ]
+        )
+
+    @property
+    def _sizes_source(self) -> str:
+        return load(
             TILE_M=self.tile_m,
             TILE_N=self.tile_n,
             TILE_K=self.tile_k,
             M0=self.m0,
             N0=self.n0,
             GROUP=self.footprint.items,
-        )
-        return "\n".join(
-            [
-                header(p.dtype, width, aligned=True),
-                sizes,
-                self._stage_source("a", self.tile_m, p),
-                self._stage_source("b", self.tile_n, p.transposed),
-                self._core_source(rt),
-                load("matmul_result", WHOLE_RESULT=p.c.has_aligned_rows(p.n, width)),
-                load("matmul_tile", BAND=self.band),
-            ]
+            BAND=self.band,
         )
 
     def _stage_source(self, side: str, extent: int, p: Problem) -> str:
@@ -142,35 +147,6 @@ class Tiled(Blocked):
             return 1, 0
         spread = BANK_ROW_BYTES // dtype.itemsize * load_width // self.tile_k
         return load_width, max(spread, _width(dtype))
-
-    def _core_source(self, rt: Runtime) -> str:
-        return load("matmul_core_fma", LANES_N=self._lanes_n)
-
-
-@dataclass(frozen=True)
-class TiledMma(Tiled):
-    """The same tiles, multiplied by NVIDIA's float64 matrix instructions at full precision."""
-
-    name = "tiled_mma"
-
-    def _check_warps(self, dtype: DType) -> None:
-        require(dtype == float64, "matrix instructions are for float64 only")
-        require(self.tile_k >= 8, "tile_k must be at least 8")
-        require(self.n0 % 4 == 0, "n0 must be a multiple of 4")
-        require(self.tile_m // self.m0 % 8 == 0, "tile_m / m0 must be a multiple of 8")
-        require(self.tile_n // self.n0 % 4 == 0, "tile_n / n0 must be a multiple of 4")
-
-    def _skew(self, dtype: DType, along_k: bool, load_width: int) -> tuple[int, int]:
-        return 2, 4
-
-    def _core_source(self, rt: Runtime) -> str:
-        if not has_mma(rt):
-            raise UnfitError("this device has no float64 matrix instructions")
-        return load("matmul_mma", "matmul_core_mma", CAPABILITY=nvidia.ptx_capability(rt))
-
-
-def has_mma(rt: Runtime) -> bool:
-    return nvidia.ptx_capability(rt) in MMA_CAPABILITIES
 
 
 def _width(dtype: DType) -> int:

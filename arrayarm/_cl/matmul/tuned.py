@@ -16,10 +16,11 @@ from typing import Any, NamedTuple, TypeAlias
 from ..._core.dtypes import DType, float32, float64
 from ..cache import user_cache_folder
 from ..runtime import DeviceInfo
+from .mma import TiledMma
 from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced
 from .strategy import Blocked, require
-from .tiled import Tiled, TiledMma
+from .tiled import Tiled
 
 VERSION = 1
 # A result serves products within this factor of its shape along every axis, ...

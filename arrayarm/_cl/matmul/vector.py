@@ -52,6 +52,10 @@ class _OneColumn(Strategy):
         nbytes = outputs * element_bytes(p.dtype, p.a) + element_bytes(p.dtype, p.b)
         return work_cost(p.dtype, outputs, outputs + 1, nbytes) / self._lanes(p)
 
+    def read_bytes(self, p: Problem) -> int:
+        """Of each read of the matrix."""
+        return self._width(p) * p.dtype.itemsize
+
     def _width(self, p: Problem) -> int:
         raise NotImplementedError
 
