@@ -19,10 +19,9 @@ INLINE void read_step(Fragments *to, const __local value *a, const __local value
 
 enum { pair_size = tile_size_a + tile_size_b };
 
-// `storage` holds two pairs of tiles.
-INLINE void make_tile(const __global value *restrict a, const __global value *restrict b,
-                      __global value *c, const Product *p, const Tile tile,
-                      __local value *storage) {
+// `storage` holds two pairs of tiles. Only kernels say `restrict`: Oclgrind cannot run it inlined.
+INLINE void make_tile(const __global value *a, const __global value *b, __global value *c,
+                      const Product *p, const Tile tile, __local value *storage) {
     __local value *const a_tile = storage, *const b_tile = a_tile + tile_size_a;
     const Seat seat = find_seat();
     const int tiles = blocks(tile.depth, TILE_K), missing = tiles * TILE_K - tile.depth;
