@@ -77,7 +77,6 @@ DESKTOP = Defaults(
 )
 
 _NVIDIA_ROWS = Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True)
-_NVIDIA_COLUMNS = replace(DESKTOP.columns, unroll=16)
 
 NVIDIA = replace(
     DESKTOP,
@@ -93,18 +92,17 @@ NVIDIA = replace(
         16: DESKTOP.blocked[16],
     },
     matrix_vector=_NVIDIA_ROWS,
-    columns=_NVIDIA_COLUMNS,
     narrow_reads={
         _NVIDIA_ROWS: replace(_NVIDIA_ROWS, m0=4, unroll=4),
-        _NVIDIA_COLUMNS: replace(_NVIDIA_COLUMNS, m0=2, unroll=8),
+        DESKTOP.columns: replace(DESKTOP.columns, m0=2, unroll=16),
     },
     part_moves=4,
     matrix_instructions=(
         (Sliced(), 1.35),
-        (TiledMma(64, 32, 16, 4, 4), 1.45),
-        (TiledMma(32, 32, 16, 4, 4), 1.35),
+        (TiledMma(64, 32, 16, 4, 4), 1.3),
+        (TiledMma(32, 32, 16, 4, 4), 1.0),
         (TiledMma(64, 64, 16, 4, 8), 1.73),
-        (TiledMma(128, 128, 8, 8, 8), 1.97),
+        (TiledMma(128, 128, 8, 8, 8), 1.85),
     ),
     direct_products=1 << 21,
     unit_rate=2.4e11,
