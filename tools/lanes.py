@@ -22,8 +22,13 @@ ON_ARM = platform.machine() == "aarch64"
 TEST_SECONDS = 600
 # Without this, lanes that repeat tests on another build or driver run only some of their cases.
 IS_FULL = bool(os.environ.get("FULL"))
-SAMPLED = () if IS_FULL else ("--sample=3",)
+SAMPLED = () if IS_FULL else ("--sample=2",)
 LESS_COMPILING = () if IS_FULL else ("--sample-by=tools/costly_on_opencl.toml",)
+LONGEST_TO_EMULATE = (
+    "tests/array_api/test_known_faults.py::test_concurrent_callers",
+    "tests/core/test_fusion.py::test_random_programs",
+    "tests/core/test_pending_views.py::test_random_programs",
+)
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
 ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
@@ -38,6 +43,7 @@ EMULATED_CORE_TESTS = (
     *(*CORE_TESTS, FEWER_EXAMPLES, *SAMPLED),
     # These spend their time in LAPACK and in long doubles, which take minutes to emulate.
     *(f"--ignore=tests/array_api/test_{name}_values.py" for name in ("fft", "linalg")),
+    *(f"--deselect={name}" for name in LONGEST_TO_EMULATE if not IS_FULL),
 )
 C_SOURCES = ROOT / "arrayarm/_neon/src"
 CORE_HEADERS = ROOT / "arrayarm/_core/src"
@@ -275,7 +281,8 @@ def oclgrind(shell: Shell) -> None:
 
 
 def kernels_at(isa: str, shell: Shell) -> None:
-    pytest(shell, *KERNEL_TESTS, "--expect-isa", isa, environment={"ARRAYARM_ISA": isa})
+    sampled = SAMPLED if isa == "portable" else ()
+    pytest(shell, *KERNEL_TESTS, *sampled, "--expect-isa", isa, environment={"ARRAYARM_ISA": isa})
 
 
 def native_arm(shell: Shell) -> None:
@@ -350,7 +357,7 @@ def thread_sanitizer(shell: Shell) -> None:
     kernels = "test_cpu_ and (thread or concurrent)"
     core = "test_threads_ and not child and not daemon"  # those two start other interpreters
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
-    sanitized_tests(shell, "tsan", "thread", *threaded)
+    sanitized_tests(shell, "tsan", "thread", *threaded, *SAMPLED)
     brief = (FEWER_EXAMPLES, *SAMPLED)
     sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", *brief)
     if IS_FULL:
@@ -361,7 +368,9 @@ def thread_sanitizer(shell: Shell) -> None:
 def packaging(shell: Shell) -> None:
     """Install from a wheel built from the sdist, and from a git URL. Both take the last commit."""
     # With the editable build's options and folder depth, ccache already has the C library.
-    options = ("-Cbuild-dir=build/editable", f"-Csetup-args={WERROR}")
+    quick = (REUSE_GENERATED_C, "-Doptimization=0", "-Donly_isa=portable")
+    chosen = (WERROR,) if IS_FULL else quick
+    options = ("-Cbuild-dir=build/editable", *(f"-Csetup-args={option}" for option in chosen))
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         source, environment, sdists = scratch / "source", scratch / "venv", scratch / "dist"
@@ -377,7 +386,7 @@ def packaging(shell: Shell) -> None:
         pip = (PYTHON, "-m", "pip", "--python", environment, "--quiet")
         # The wheel has shown that Cython runs, so the install from git need not wait for it.
         reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/editable"
-        from_git = (*options, reuse, f"git+{source.as_uri()}")
+        from_git = (*options, *([reuse] if IS_FULL else []), f"git+{source.as_uri()}")
         for requirement in (from_git, (wheel,)):
             shell.run(*pip, "uninstall", "--yes", "arrayarm")
             shell.run(*pip, "install", "--no-compile", *requirement)
@@ -388,9 +397,8 @@ def packaging(shell: Shell) -> None:
         # The test tools are borrowed, behind the dependencies that the wheel chose.
         (site,) = environment.glob("lib/*/site-packages")
         python, borrowed = (environment / "bin/python",), _package_folders()
-        pytest(
-            shell, *CORE_TESTS, FEWER_EXAMPLES, *SAMPLED, python=python, site=site, path=borrowed
-        )
+        tests = CORE_TESTS if IS_FULL else ("tests/array_api/test_against_strict.py", *ON_CPU)
+        pytest(shell, *tests, FEWER_EXAMPLES, python=python, site=site, path=borrowed)
 
 
 def _package_folders() -> list[str]:
