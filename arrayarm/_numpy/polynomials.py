@@ -135,6 +135,8 @@ def roots(p: Any) -> Array:
         companion = diagflat(creation.ones_like(core[2:]), -1)
         companion[0] = -core[1:] / core[0]
         found = linalg.eigvals(companion)
+        if core.dtype.kind != "c" and not found.imag.any():
+            found = found.real
     return manipulation.concat(
         [found, cast(creation.zeros_like(leading[core.size :]), found.dtype)]
     )
