@@ -49,9 +49,11 @@ class Builder:
 
     def wait(self, key: Hashable | None = None) -> None:
         """For one build, or for all that are awaited."""
+        if self._running and threading.current_thread() in tuple(self._running.values()):
+            return  # a finalizer on a thread that builds, whose turn the others are waiting for
         for each in tuple(self._awaited) if key is None else (key,):
             thread = self._running.get(each)
-            if thread and thread.is_alive() and thread is not threading.current_thread():
+            if thread and thread.is_alive():
                 with self.holding_up():
                     thread.join()
 

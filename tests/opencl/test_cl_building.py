@@ -105,6 +105,22 @@ def test_a_process_may_end_while_it_builds(opencl):
     assert (done.returncode, done.stdout, done.stderr) == (0, "0.0 2.0 2.0\n", "")
 
 
+def test_code_that_runs_within_a_build_does_not_wait_for_the_next():
+    """As a finalizer would, on the thread that builds."""
+    building, queued, ended = builder.Builder("Mali-G610"), threading.Event(), []
+
+    def first():
+        queued.wait(60)
+        building.wait()
+        ended.append("first")
+
+    building.is_building("first", first, awaited=True)
+    building.is_building("second", lambda: ended.append("second"), awaited=True)
+    queued.set()
+    building.wait()
+    assert sorted(ended) == ["first", "second"]
+
+
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_a_long_wait_at_a_terminal_is_explained_once(monkeypatch, capsys, is_terminal):
     monkeypatch.setattr(builder, "ANNOUNCED_SECONDS", 1e-6)
