@@ -77,7 +77,10 @@ endforeach
 # A source tree that has been run holds bytecode, and exclusions cannot be patterns.
 listing = 'import glob, sys; print(*glob.glob(sys.argv[1], root_dir="arrayarm", recursive=True))'
 bytecode = run_command(python, '-c', listing, '**/__pycache__', check: true).stdout().split()
-cython_sources = run_command(python, '-c', listing, '**/*.p[xy][dix]', check: true).stdout().split()
+cython_sources = []
+foreach pattern : ['**/*.pyx', '**/*.px[di]']
+  cython_sources += run_command(python, '-c', listing, pattern, check: true).stdout().split()
+endforeach
 
 install_subdir(
   'arrayarm',

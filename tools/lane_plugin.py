@@ -53,7 +53,8 @@ def pytest_collection_modifyitems(
         cases[item.nodeid.partition("[")[0]].append(item)
     kept: set[pytest.Item] = set()
     for name, group in cases.items():
-        count = min(limits.get(name, config.getoption("sample") or len(group)), len(group))
+        entry = max(filter(name.startswith, limits), key=len, default="")
+        count = min(limits.get(entry, config.getoption("sample") or len(group)), len(group))
         kept.update(group[(2 * k + 1) * len(group) // (2 * count)] for k in range(count))
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]

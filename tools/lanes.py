@@ -22,7 +22,13 @@ ON_ARM = platform.machine() == "aarch64"
 TEST_SECONDS = 600
 # Without this, lanes that repeat tests on another build or driver run only some of their cases.
 IS_FULL = bool(os.environ.get("FULL"))
-SAMPLED = () if IS_FULL else ("--sample=2",)
+
+
+def sampled(cases: int) -> tuple[str, ...]:
+    return () if IS_FULL else (f"--sample={cases}",)
+
+
+SAMPLED = sampled(2)
 LESS_COMPILING = () if IS_FULL else ("--sample-by=tools/costly_on_opencl.toml",)
 LONGEST_TO_EMULATE = (
     "tests/array_api/test_known_faults.py::test_concurrent_callers",
@@ -115,8 +121,8 @@ def all_lanes() -> list[Lane]:
             Lane(f"arm-{name}", partial(emulated, core, tests), ("arm-compiler", "emulator"))
             for name, core, tests in (
                 ("core", "cortex-a53", EMULATED_CORE_TESTS),
-                ("a53", "cortex-a53", KERNEL_TESTS),
-                ("a76", "cortex-a76", (*KERNEL_TESTS, *SAMPLED)),
+                ("a53", "cortex-a53", (*KERNEL_TESTS, *sampled(5))),
+                ("a76", "cortex-a76", (*KERNEL_TESTS, *sampled(1))),
             )
         ]
     return [
@@ -248,7 +254,7 @@ def opencl_limited(shell: Shell) -> None:
 
 def rusticl(shell: Shell) -> None:
     tests = ("tests/opencl/test_kernel_families.py", "--expect-opencl", "llvmpipe")
-    pytest(shell, *tests, python=(ROOT / "tools/rusticl-python.sh",))
+    pytest(shell, *tests, *SAMPLED, python=(ROOT / "tools/rusticl-python.sh",))
 
 
 def lowest_thresholds(shell: Shell) -> None:
@@ -281,8 +287,7 @@ def oclgrind(shell: Shell) -> None:
 
 
 def kernels_at(isa: str, shell: Shell) -> None:
-    sampled = SAMPLED if isa == "portable" else ()
-    pytest(shell, *KERNEL_TESTS, *sampled, "--expect-isa", isa, environment={"ARRAYARM_ISA": isa})
+    pytest(shell, *KERNEL_TESTS, "--expect-isa", isa, environment={"ARRAYARM_ISA": isa})
 
 
 def native_arm(shell: Shell) -> None:
@@ -366,7 +371,7 @@ def thread_sanitizer(shell: Shell) -> None:
 
 
 def packaging(shell: Shell) -> None:
-    """Install from a wheel built from the sdist, and from a git URL. Both take the last commit."""
+    """Install from a wheel built from the sdist, and from a git URL, of the last commit."""
     # With the editable build's options and folder depth, ccache already has the C library.
     quick = (REUSE_GENERATED_C, "-Doptimization=0", "-Donly_isa=portable")
     chosen = (WERROR,) if IS_FULL else quick
@@ -386,8 +391,8 @@ def packaging(shell: Shell) -> None:
         pip = (PYTHON, "-m", "pip", "--python", environment, "--quiet")
         # The wheel has shown that Cython runs, so the install from git need not wait for it.
         reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/editable"
-        from_git = (*options, *([reuse] if IS_FULL else []), f"git+{source.as_uri()}")
-        for requirement in (from_git, (wheel,)):
+        from_git = (*options, reuse, f"git+{source.as_uri()}")
+        for requirement in (from_git, (wheel,)) if IS_FULL else ((wheel,),):
             shell.run(*pip, "uninstall", "--yes", "arrayarm")
             shell.run(*pip, "install", "--no-compile", *requirement)
             shell.run(environment / "bin/arrayarm", "info", cwd=scratch, XDG_CACHE_HOME=scratch)

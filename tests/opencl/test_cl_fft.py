@@ -148,8 +148,7 @@ FIXED_CASES = [
     (check_forward_real, (7, 2 * 11 * 6), 1),
     (check_inverse_real, (2 * 37, 3), 0),
 ]
-# Too many to compile on a processor.
-FIXED_CASES_FOR_GPUS = [
+MORE_FIXED_CASES = [
     (each, shape, axis)
     for each in (check, check_forward_real, check_inverse_real)
     for shape, axis in [
@@ -162,19 +161,17 @@ FIXED_CASES_FOR_GPUS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("each", "shape", "axis"),
-    [
-        *(pytest.param(*case, marks=pytest.mark.oclgrind) for case in FIXED_CASES),
-        *FIXED_CASES_FOR_GPUS,
-    ],
-)
+@pytest.mark.oclgrind
+@pytest.mark.parametrize(("each", "shape", "axis"), FIXED_CASES)
 def test_kernels_compiled_for_their_lines(rt, fixed_from, each, shape, axis):
-    if rt.is_pocl and (each, shape, axis) not in FIXED_CASES:
-        pytest.skip("PoCL takes seconds to compile each")
     fixed_from(0)
     host = random(shape, np.complex64)
     each(rt, host.real if each is check_forward_real else host, axis)
+
+
+@pytest.mark.parametrize(("each", "shape", "axis"), MORE_FIXED_CASES)
+def test_every_kind_of_compiled_line(rt, fixed_from, each, shape, axis):
+    test_kernels_compiled_for_their_lines(rt, fixed_from, each, shape, axis)
 
 
 def test_many_lengths_share_one_program(rt):

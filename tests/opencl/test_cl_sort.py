@@ -87,8 +87,6 @@ def test_sorting_by_digits(by_digits):
 
 @pytest.mark.parametrize("dtype", REAL, ids=str)
 def test_every_dtype_by_digits(by_digits, dtype):
-    if by_digits.runtime.is_pocl and dtype.itemsize != 4:
-        pytest.skip("PoCL takes seconds to compile each size")
     for descending in (False, True):
         check(by_digits, awkward_values(dtype, (2, 10_000)), 1, descending)
 

@@ -18,7 +18,8 @@ INLINE T FN(bitwise_invert)(T x) { return (T)~x; }
 INLINE T FN(subtract)(T x, T y) { return (T)((WRAPPING)x - (WRAPPING)y); }
 INLINE T FN(multiply)(T x, T y) { return (T)((WRAPPING)x * (WRAPPING)y); }
 INLINE T FN(negative)(T x) { return FN(subtract)(0, x); }
-INLINE T FN(abs)(T x) { return x < 0 ? FN(negative)(x) : x; }
+// A plain comparison would become an intrinsic that Oclgrind cannot run.
+INLINE T FN(abs)(T x) { return IS_SIGNED ? max(x, FN(negative)(x)) : x; }
 INLINE T FN(sign)(T x) { return (T)((x > 0) - (x < 0)); }
 INLINE T FN(maximum)(T x, T y) { return x > y ? x : y; }
 INLINE T FN(minimum)(T x, T y) { return x < y ? x : y; }
