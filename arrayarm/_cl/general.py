@@ -85,12 +85,12 @@ def _family(op: Op, dtype: DType) -> str:
 def _source(families: Families, fp64: bool) -> str:
     every = [dtype for dtype in dtypes.ALL if fp64 or real_of(dtype) != dtypes.float64]
     computed = [dtype for dtype in every if codegen.widened(dtype) == dtype]
-    shifts = sum((dtype.itemsize.bit_length() - 1) << 4 * k for k, dtype in enumerate(dtypes.ALL))
+    sizes = sum(dtype.itemsize % 16 << 4 * k for k, dtype in enumerate(dtypes.ALL))
     special = any(family.endswith("special") for family in families)
     lines = [
         codegen.library([dtypes.bool_, *computed], fp64, special),
         f"enum {{ {', '.join(f'OP_{name.upper()}' for name in STEP_CODES)} }};",
-        f"#define SIZE_SHIFT(dtype) (int)({shifts:#x}UL >> 4 * (dtype) & 7)",
+        f"#define SIZE_MODULO_16(dtype) (int)({sizes:#x}UL >> 4 * (dtype) & 15)",
         "typedef ulong2 Value;",
         *(codegen.for_dtype(dtype, "interpret_value") for dtype in computed),
         *_convert(computed),

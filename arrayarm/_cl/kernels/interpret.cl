@@ -30,27 +30,35 @@ INLINE ulong wrap(int dtype, ulong word)
     }
 }
 
-// Elements move as integers, so that a copy keeps every bit.
+// Elements move as integers, so that a copy keeps every bit. Sizes are tested bit by bit, since
+// Oclgrind misreads a switch on a few bits.
 INLINE Value load_value(__global const void *base, int dtype, long at)
 {
-    switch (SIZE_SHIFT(dtype)) {
-    case 0: return (Value)(((__global const uchar *)base)[at], 0);
-    case 1: return (Value)(((__global const ushort *)base)[at], 0);
-    case 2: return (Value)(((__global const uint *)base)[at], 0);
-    case 3: return (Value)(((__global const ulong *)base)[at], 0);
-    default: return ((__global const Value *)base)[at];
-    }
+    int size = SIZE_MODULO_16(dtype);
+    if (size & 8)
+        return (Value)(((__global const ulong *)base)[at], 0);
+    if (size & 4)
+        return (Value)(((__global const uint *)base)[at], 0);
+    if (size & 2)
+        return (Value)(((__global const ushort *)base)[at], 0);
+    if (size & 1)
+        return (Value)(((__global const uchar *)base)[at], 0);
+    return ((__global const Value *)base)[at];
 }
 
 INLINE void store_value(__global void *base, int dtype, long at, Value value)
 {
-    switch (SIZE_SHIFT(dtype)) {
-    case 0: ((__global uchar *)base)[at] = (uchar)value.x; break;
-    case 1: ((__global ushort *)base)[at] = (ushort)value.x; break;
-    case 2: ((__global uint *)base)[at] = (uint)value.x; break;
-    case 3: ((__global ulong *)base)[at] = value.x; break;
-    default: ((__global Value *)base)[at] = value;
-    }
+    int size = SIZE_MODULO_16(dtype);
+    if (size & 8)
+        ((__global ulong *)base)[at] = value.x;
+    else if (size & 4)
+        ((__global uint *)base)[at] = (uint)value.x;
+    else if (size & 2)
+        ((__global ushort *)base)[at] = (ushort)value.x;
+    else if (size & 1)
+        ((__global uchar *)base)[at] = (uchar)value.x;
+    else
+        ((__global Value *)base)[at] = value;
 }
 
 #if HAS_DRAWS
