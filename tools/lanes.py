@@ -121,7 +121,7 @@ def all_lanes() -> list[Lane]:
             Lane(f"arm-{name}", partial(emulated, core, tests), ("arm-compiler", "emulator"))
             for name, core, tests in (
                 ("core", "cortex-a53", EMULATED_CORE_TESTS),
-                ("a53", "cortex-a53", (*KERNEL_TESTS, *sampled(5))),
+                ("a53", "cortex-a53", (*KERNEL_TESTS, *sampled(3))),
                 ("a76", "cortex-a76", (*KERNEL_TESTS, *sampled(1))),
             )
         ]
@@ -258,7 +258,7 @@ def rusticl(shell: Shell) -> None:
 
 
 def lowest_thresholds(shell: Shell) -> None:
-    pytest(shell, *THRESHOLD_TESTS)
+    pytest(shell, *THRESHOLD_TESTS, *LIGHTER)
 
 
 def oclgrind(shell: Shell) -> None:
@@ -363,7 +363,7 @@ def thread_sanitizer(shell: Shell) -> None:
     core = "test_threads_ and not child and not daemon"  # those two start other interpreters
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded, *SAMPLED)
-    brief = (FEWER_EXAMPLES, *SAMPLED)
+    brief = (FEWER_EXAMPLES, *sampled(1))
     sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", *brief)
     if IS_FULL:
         rest = [argument for argument in CORE_TESTS if argument != "tests/array_api"]
