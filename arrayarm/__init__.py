@@ -124,11 +124,13 @@ from ._api.sets import isin, unique_all, unique_counts, unique_inverse, unique_v
 from ._api.sorting import argsort, sort
 from ._api.statistical import cumulative_prod, cumulative_sum, max, mean, min, prod, std, sum, var
 from ._api.utility import all, any, diff
+from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.dtypes import bool_ as bool
 from ._core.dtypes import (
     complex64,
     complex128,
+    float16,
     float32,
     float64,
     int8,
@@ -236,6 +238,7 @@ __all__ = [
     "fft",
     "finfo",
     "flip",
+    "float16",
     "float32",
     "float64",
     "floor",
@@ -361,9 +364,15 @@ __all__ = [
 
 _spelling.advise_on_calls(globals())
 
-if not _TYPE_CHECKING:  # which would then accept any name
+if _TYPE_CHECKING:
+    from ._core.dtypes import bfloat16 as bfloat16
+else:  # with this, a type checker would accept any name
 
     def __getattr__(name: str) -> object:
-        if name == "random":  # loaded on first use, since it would slow the import
+        # These two are loaded on first use, since they would slow the import.
+        if name == "bfloat16":
+            globals()[name] = _dtypes.bfloat16
+            return _dtypes.bfloat16
+        if name == "random":
             return _import_module(f"{__name__}.{name}")
         raise _spelling.missing_name(__name__, name)

@@ -85,7 +85,7 @@ LINTED_C = (
 )
 # What the emulated Python needs to import arrayarm and run its tests.
 ARM_PACKAGES = (
-    *("numpy", "cffi", "array-api-compat"),
+    *("numpy", "cffi", "array-api-compat", "ml_dtypes"),
     *("pytest", "pytest-timeout", "hypothesis", "array-api-strict", "pandas"),
 )
 SANITIZER_OPTIONS = {

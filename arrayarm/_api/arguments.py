@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array
-from .._core.dtypes import DType
+from .._core.dtypes import DType, kind_of
 from .._core.protocol import Axes, Shape
 from .._core.quiet import quiet
 from . import primitives
@@ -18,7 +18,7 @@ MAX_DIMENSIONS = 64
 ALL_AXES = [tuple(range(ndim)) for ndim in range(MAX_DIMENSIONS + 1)]
 
 FITS_FLOAT32 = 1e38
-_CANONICAL = {dtype: dtype for dtype in dtypes.ALL}
+_CANONICAL = {dtype: dtype for dtype in dtypes.STANDARD}
 
 
 def require_same_device(first: Device, second: Device) -> None:
@@ -27,6 +27,17 @@ def require_same_device(first: Device, second: Device) -> None:
             f"the operands are on different devices, {first} and {second}:"
             " move one with x.to_device(device) or asarray(x, device=device)"
         )
+
+
+def _canonical(given: Any) -> DType:
+    is_row = isinstance(given, str) and given in dtypes.TABLE
+    dtype = dtypes.named(given) if is_row else np.dtype(given).newbyteorder("=")
+    if not dtypes.is_ours(dtype):
+        raise TypeError(
+            f"arrayarm has no dtype {np.dtype(given)}: it has bool, 8- to 64-bit integers,"
+            " float16, bfloat16, float32, float64, complex64 and complex128"
+        )
+    return dtypes.named(dtypes.NAMES[dtypes.code_of(dtype)])
 
 
 def as_dtype(dtype: Any, device: Device | None = None) -> DType:
@@ -38,13 +49,8 @@ def as_dtype(dtype: Any, device: Device | None = None) -> DType:
     if known is None:
         if dtype is None or type(dtype) is Array:
             raise TypeError(f"expected a dtype such as arrayarm.float32, not {type(dtype)}")
-        known = _CANONICAL.get(np.dtype(dtype).newbyteorder("="))
-    if known is None:
-        raise TypeError(
-            f"arrayarm has no dtype {np.dtype(dtype)}: it has bool, 8- to 64-bit integers,"
-            " float32, float64, complex64 and complex128"
-        )
-    if device is not None and known not in device._dtypes:
+        known = _canonical(dtype)
+    if device is not None and known in device._lacks:
         raise TypeError(
             f"device {device} has no {known}: use {narrow(known, device)}, or the cpu device"
         )
@@ -53,14 +59,14 @@ def as_dtype(dtype: Any, device: Device | None = None) -> DType:
 
 def narrow(dtype: DType, device: Device) -> DType:
     """`dtype`, or its single-precision form on a device without fp64."""
-    if dtype in device._dtypes:
+    if dtype not in device._lacks:
         return dtype
     return device._complex if dtype.kind == "c" else device._float
 
 
-def promote(device: Device, *dtypes: DType) -> DType:
+def promote(device: Device, *given: DType) -> DType:
     """The standard's promotion, and NumPy's between kinds."""
-    return narrow(np.result_type(*dtypes), device)
+    return narrow(dtypes.promoted(*given), device)
 
 
 def cast(x: Array, dtype: DType) -> Array:
@@ -78,11 +84,12 @@ def require_castable(source: DType, target: DType) -> None:
 
 def floating_dtype(x: Array) -> DType:
     """That of `x`, or for integers and booleans the device's default floating dtype."""
-    return x.dtype if x.dtype.kind in "fc" else x.device._float
+    return x.dtype if kind_of(x.dtype) in "fc" else x.device._float
 
 
 def floating(x: Array) -> Array:
-    return x if x.dtype.kind in "fc" else cast(x, x.device._float)
+    """`x` in a floating dtype that kernels compute in."""
+    return cast(x, dtypes.computed_as(floating_dtype(x)))
 
 
 def require_ordered(name: str, x: Array) -> None:
@@ -93,7 +100,8 @@ def require_ordered(name: str, x: Array) -> None:
 def as_scalar(value: Any, dtype: DType) -> np.generic:
     """A Python or NumPy number as an element of `dtype`. An integer must fit."""
     convert: Callable[[Any], np.generic] = dtype.type
-    if type(value) in (int, float) and dtype.kind == "f" and -FITS_FLOAT32 < value < FITS_FLOAT32:
+    is_wide_float = dtype.kind == "f" and dtype.itemsize > 2
+    if type(value) in (int, float) and is_wide_float and -FITS_FLOAT32 < value < FITS_FLOAT32:
         return convert(value)
     if isinstance(value, np.generic):
         value = value.item()
@@ -104,9 +112,15 @@ def as_scalar(value: Any, dtype: DType) -> np.generic:
     elif isinstance(value, float) and dtype.kind in "iu":
         value = int(value)
     try:
-        return quiet().run(convert, value)
+        return quiet().run(convert, _rounded(value, dtype) if dtypes.is_half(dtype) else value)
     except OverflowError:
         raise OverflowError(f"{value} does not fit in {dtype}: use a wider dtype") from None
+
+
+def _rounded(value: Any, dtype: DType) -> Any:
+    """By the core, as in a remembered call. Some versions of ml_dtypes would round twice."""
+    element = primitives.from_numbers(value, (dtype,) * 4)
+    return _rounded(float(value), dtype) if element is None else element.item()
 
 
 def as_integer(name: str, value: Any) -> int:

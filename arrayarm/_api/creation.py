@@ -19,7 +19,7 @@ from .interchange import as_array, as_arrays
 
 ShapeLike = int | tuple[int, ...]
 
-_LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.ALL if dtype.kind in "fc"}
+_LARGEST = {dtype: float(np.finfo(dtype).max) for dtype in dtypes.STANDARD if dtype.kind in "fc"}
 _LEAST_NORMAL = {dtype: float(np.finfo(dtype).smallest_normal) for dtype in _LARGEST}
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.dtypes import DType, Scalar
+from .._core.dtypes import DType, Scalar, kind_of
 from . import dispatch, interchange
 from .arguments import as_dtype
 from .devices import CPU, DeviceLike, find_device
@@ -56,16 +56,16 @@ def astype(
 def can_cast(from_: DType | Array, to: DType, /) -> bool:
     """Whether promoting the two gives `to`. For an array, its device must have that dtype."""
     source, target = _dtype_of(from_), as_dtype(to)
-    if type(from_) is Array and target not in from_.device._dtypes:
+    if type(from_) is Array and target in from_.device._lacks:
         return False
-    return bool(np.can_cast(source, target))
+    return dtypes.can_cast(source, target)
 
 
 @functools.cache
 def _float_info(dtype: DType) -> FloatInfo:
-    if dtype.kind not in "fc":
+    if kind_of(dtype) not in "fc":
         raise ValueError(f"finfo takes a floating dtype, not {dtype}: see iinfo")
-    info = np.finfo(dtype)
+    info = dtypes.float_limits(dtype)
     limits = (float(limit) for limit in (info.eps, info.max, info.min, info.smallest_normal))
     eps, largest, smallest, normal = limits
     return FloatInfo(info.bits, eps, largest, smallest, normal, dtypes.real_of(dtype))
@@ -95,7 +95,7 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
                 return True
         elif entry not in dtypes.KINDS:
             raise ValueError(f"unknown kind {entry!r}: use one of {tuple(dtypes.KINDS)}")
-        elif dtype.kind in dtypes.KINDS[entry]:
+        elif kind_of(dtype) in dtypes.KINDS[entry]:
             return True
     return False
 

@@ -17,11 +17,11 @@ from .._neon.backend import CpuBackend
 class Device:
     """A place where arrays live: "cpu", "neon", "opencl", "opencl:N" or "gpu", in any case."""
 
-    __slots__ = ("_backend", "_complex", "_dlpack", "_dtypes", "_float", "_name")
+    __slots__ = ("_backend", "_complex", "_dlpack", "_float", "_lacks", "_name")
     _backend: Backend
     _name: str
     _dlpack: tuple[int, int]
-    _dtypes: frozenset[DType]
+    _lacks: frozenset[DType]
     _float: DType
     _complex: DType
 
@@ -59,8 +59,8 @@ def _open(backend: Backend) -> Device:
     device._backend = backend
     device._name = backend.name
     device._dlpack = backend.dlpack_device
-    device._dtypes = frozenset(backend.dtypes)
-    device._float = dtypes.float64 if dtypes.float64 in device._dtypes else dtypes.float32
+    device._lacks = frozenset(dtypes.STANDARD).difference(backend.dtypes)
+    device._float = dtypes.float32 if dtypes.float64 in device._lacks else dtypes.float64
     device._complex = dtypes.complex_of(device._float)
     backend.device = device
     if _opened.setdefault(backend.name, device) is device:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array
-from .._core.dtypes import DType
+from .._core.dtypes import DType, kind_of
 from .._core.operations import OPS, Op
 from .._core.protocol import Shape
 from . import arguments, primitives
@@ -51,8 +51,8 @@ def common_dtype(device: Device, types: tuple[DType | str, ...]) -> DType:
     strong = [entry for entry in types if not isinstance(entry, str)]
     dtype = arguments.promote(device, *strong) if strong else dtypes.bool_
     for kind in types:
-        if isinstance(kind, str) and _RANKS[kind] > _RANKS[dtype.kind]:
-            if kind == "c" and dtype.kind == "f":
+        if isinstance(kind, str) and _RANKS[kind] > _RANKS[kind_of(dtype)]:
+            if kind == "c" and kind_of(dtype) == "f":
                 dtype = dtypes.complex_of(dtype)
             else:
                 dtype = {"i": dtypes.int64, "f": device._float, "c": device._complex}[kind]
@@ -70,7 +70,7 @@ def _compute_dtype(op: Op, device: Device, types: tuple[DType | str, ...]) -> DT
         dtype = arguments.promote(device, dtype, smallest)
     elif dtype.kind == "b" and "b" not in op.kinds and op.name not in _REFUSE_BOOL:
         dtype = dtypes.int8
-    if dtype.kind not in op.kinds:
+    if kind_of(dtype) not in op.kinds:
         taken = [name for name, kinds in dtypes.KINDS.items() if kinds in tuple(op.kinds)]
         raise TypeError(f"{op.name} takes {', '.join(taken)} dtypes, not {dtype}: use astype")
     return dtype
@@ -104,9 +104,9 @@ def gather_operands(
 
 
 def _prepared(operands: list[Any], dtype: DType) -> list[primitives.Operand]:
-    """Numbers as `dtype`. The primitive casts arrays, but to bool that is a test of its own."""
+    """Numbers as `dtype`. The primitive casts arrays, except to bool and to the 16-bit floats."""
     values = [x if type(x) is Array else arguments.as_scalar(x, dtype) for x in operands]
-    if dtype.kind == "b":
+    if dtype.kind == "b" or dtypes.is_half(dtype):
         return [arguments.cast(x, dtype) if isinstance(x, Array) else x for x in values]
     return values
 
@@ -127,8 +127,21 @@ def elementwise_in(dtype: DType, name: str, *values: Any) -> Array:
 
 
 def _apply(name: str, operands: list[Any], device: Device, shape: Shape, dtype: DType) -> Array:
+    if name == "nextafter" and dtypes.is_half(dtype):
+        first, second = (as_array(x, device) for x in _prepared(operands, dtype))
+        return _next_half(first, second)
     check = _exponent_check(name, operands, dtype)
     return primitives.apply(device, OPS[name], _prepared(operands, dtype), dtype, shape, check)
+
+
+def _next_half(x: Array, toward: Array) -> Array:
+    """A step in float32 would round back, so this one counts in the bits of the magnitude."""
+    is_zero = x == 0
+    magnitude = primitives.reinterpret(x, dtypes.int16) & 0x7FFF
+    magnitude = where(is_zero | ((toward > x) == (x > 0)), magnitude + 1, magnitude - 1)
+    size = primitives.reinterpret(magnitude, x.dtype)
+    stepped = elementwise("copysign", size, where(is_zero, toward, x))
+    return where((x < toward) | (x > toward), stepped, where(x != x, x, toward))
 
 
 def in_place(name: str, x: Array, value: Any) -> Array:
@@ -143,7 +156,7 @@ def in_place(name: str, x: Array, value: Any) -> Array:
 def require_fit_in_place(x: Array, shape: Shape, dtype: DType) -> None:
     if shape != x.shape:
         raise ValueError(f"a result of shape {shape} cannot be stored in place in {x.shape}")
-    if dtype != x.dtype and not np.can_cast(dtype, x.dtype, "same_kind"):
+    if dtype != x.dtype and not dtypes.can_cast(dtype, x.dtype, "same_kind"):
         raise TypeError(f"a {dtype} result cannot be stored in place in {x.dtype}: use x = x op y")
 
 

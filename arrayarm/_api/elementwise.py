@@ -4,7 +4,7 @@ import numpy as np
 
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.dtypes import DType, Scalar
+from .._core.dtypes import DType, Scalar, kind_of
 from .._core.structure import Component
 from . import primitives
 from .arguments import cast
@@ -123,7 +123,7 @@ def clip(x: Array, /, min: Array | float | None = None, max: Array | float | Non
         return primitives.copy(x)
     if result.dtype is x.dtype:
         return result
-    kinds = {x.dtype.kind, result.dtype.kind}
+    kinds = {kind_of(x.dtype), kind_of(result.dtype)}
     return cast(result, x.dtype) if kinds in ({"f"}, {"i"}, {"u"}, {"i", "u"}) else result
 
 

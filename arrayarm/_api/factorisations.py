@@ -9,6 +9,7 @@ import numpy as np
 
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import computed_as
 from . import arguments, primitives
 from .arguments import cast, floating
 from .creation import eye
@@ -77,7 +78,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     require_matrices("solve", a, square=True)
     if b.ndim == 0 or b.shape[-2 if b.ndim > 1 else 0] != a.shape[-1]:
         raise ValueError(f"a right side of shape {b.shape} does not fit shape {a.shape}")
-    dtype = arguments.floating_dtype(a)
+    dtype = computed_as(arguments.floating_dtype(a))
     if b.dtype is not dtype:
         dtype = arguments.promote(a.device, dtype, b.dtype)
     if a.ndim == 2 and b.ndim <= 2:

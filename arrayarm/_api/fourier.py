@@ -164,7 +164,7 @@ def irfftn(x: Array, /, *, s: Ints = None, axes: Ints = None, norm: Norm = "back
 def _frequencies(cycles: Array, span: float, dtype: DType | None) -> Array:
     device = cycles.device
     dtype = device._float if dtype is None else arguments.as_dtype(dtype, device)
-    if dtype.kind != "f":
+    if dtypes.kind_of(dtype) != "f":
         raise ValueError(f"frequencies have a real floating dtype, not {dtype}")
     return cast(cycles / span, dtype)
 

@@ -42,8 +42,8 @@ class Info:
         """The dtypes that a device has, by name."""
         return {
             dtype.name: dtype
-            for dtype in dtypes.ALL
-            if dtype in device_or_default(device)._dtypes and (kind is None or isdtype(dtype, kind))
+            for dtype in dtypes.STANDARD
+            if dtype not in device_or_default(device)._lacks and (kind is None or isdtype(dtype, kind))
         }
 
 

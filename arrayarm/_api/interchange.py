@@ -12,7 +12,7 @@ from .._core.dtypes import DType
 from .._core.joining import Join
 from .._core.protocol import HostArray
 from .._core.quiet import quiet
-from . import arguments, consent, primitives
+from . import arguments, capsules, consent, primitives
 from .devices import CPU, Device, device_or_default
 
 DLPACK_CPU = (1, 0)
@@ -50,6 +50,11 @@ def move(x: Array, device: Device) -> Array:
     return primitives.move(x, device)
 
 
+def bits_of(x: Array) -> Array:
+    """`x`, or for bfloat16, which NumPy's protocols cannot describe, a view of it as uint16."""
+    return primitives.reinterpret(x, dtypes.uint16) if dtypes.is_bfloat16(x.dtype) else x
+
+
 def from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Array:
     if dtype == x.dtype and device is x.device:
         return primitives.copy(x) if copy else x
@@ -58,7 +63,7 @@ def from_array(x: Array, dtype: DType, device: Device, copy: bool | None) -> Arr
             f"going from {x.dtype} on {x.device} to {dtype} on {device} needs a copy,"
             " which copy=False forbids"
         )
-    if dtype in x.device._dtypes:
+    if dtype not in x.device._lacks:
         return move(arguments.cast(x, dtype), device)
     return arguments.cast(move(x, device), dtype)
 
@@ -76,8 +81,8 @@ def from_numpy(host: HostArray, dtype: DType, device: Device, copy: bool | None)
     primitives.require_room(host.shape, dtype, device)
     # Our own casts do what they can, so that a value which does not fit has one outcome.
     own = host.dtype.newbyteorder("=")
-    if own not in dtypes.CODES:
-        own = dtypes.float32 if own == np.float16 else dtype
+    if not dtypes.is_ours(own):
+        own = dtype
     if (x := primitives.borrow(host, own)) is None:
         x = primitives.borrow(quiet().run(np.array, host, own), own)
         assert x is not None
@@ -140,7 +145,7 @@ def _require_numbers(host: HostArray, dtype: DType | None) -> None:
                 "cannot infer a dtype from numbers stored as objects, or from integers beyond"
                 " 64 bits: pass dtype="
             )
-    elif host.dtype.kind not in "biufc":
+    elif dtypes.kind_of(host.dtype) not in "biufc":
         names = {"O": "object", "U": "string", "S": "string", "T": "string"}
         what = names.get(host.dtype.kind, str(host.dtype))
         raise TypeError(f"arrays hold numbers, not {what} data: convert it to numbers first")
@@ -191,14 +196,14 @@ def from_dlpack(obj: Any, device: Device | None, copy: bool | None) -> Array:
     if not hasattr(obj, "__dlpack__"):
         raise AttributeError(f"{type(obj).__name__} has no __dlpack__ method: use asarray")
     if obj.__dlpack_device__()[0] == DLPACK_CPU[0]:
-        host = np.from_dlpack(obj)
+        host = capsules.to_numpy(obj)
     elif device is None or copy is False:
         raise BufferError("another library's device memory cannot be shared: pass device= to copy")
     else:
-        host = np.from_dlpack(obj, device="cpu")
+        host = capsules.to_numpy(obj, device="cpu")
     device = device or CPU
     if copy is False and device is not CPU:
         raise BufferError(f"going from cpu to {device} needs a copy: drop copy=False")
-    if host.dtype not in dtypes.CODES:
+    if not dtypes.is_ours(host.dtype):
         raise BufferError(f"arrayarm has no dtype {host.dtype}: cast it before the export")
     return from_numpy(host, arguments.as_dtype(host.dtype, device), device, copy)

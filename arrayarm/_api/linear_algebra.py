@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import DType
 from .._core.products import Product
 from .._core.protocol import Shape
 from .._core.structure import Permute
@@ -25,18 +26,33 @@ def matrix_transpose(x: Array, /) -> Array:
 
 
 @remembered(2)
-def matmul(x1: Array, x2: Array, /) -> Array:
-    """The matrix product, over stacks that broadcast. A vector acts as a row, or as a column."""
+def matmul(x1: Array, x2: Array, /, *, dtype: DType | None = None) -> Array:
+    """The matrix product, over stacks that broadcast. A vector acts as a row, or as a column.
+
+    `dtype` is the result's and may be wider than the operands', as int32 is for int8.
+    """
     x1, x2 = as_arrays(x1, x2)
     _require_product(x1.shape, x2.shape)
-    return _multiply(x1, x2, of_vectors=False)
+    return _multiply(x1, x2, _product_dtype(x1, x2, dtype), of_vectors=False)
 
 
-def _multiply(a: Array, b: Array, of_vectors: bool) -> Array:
-    dtype = arguments.promote(a.device, a.dtype, b.dtype)
+def _product_dtype(a: Array, b: Array, wanted: DType | None = None) -> DType:
+    natural = arguments.promote(a.device, a.dtype, b.dtype)
+    dtype = natural if wanted is None else arguments.as_dtype(wanted, a.device)
+    if dtype != natural and not all(dtypes.can_cast(x.dtype, dtype) for x in (a, b)):
+        raise TypeError(
+            f"{dtype} cannot hold operands of {a.dtype} and {b.dtype}: ask for {natural} or a wider"
+            " dtype, or cast them with astype"
+        )
+    return dtype
+
+
+def _multiply(a: Array, b: Array, dtype: DType, of_vectors: bool) -> Array:
     if dtype.kind == "b":
         return Product(dtypes.int64, of_vectors)(a, b) != 0
-    return Product(dtype, of_vectors, _sum_products if dtype.kind == "f" else None)(a, b)
+    # Fused terms are rounded to the dtype that the operands promote to.
+    may_fuse = dtype.kind == "f" and not dtypes.is_half(dtype) and dtype == _product_dtype(a, b)
+    return Product(dtype, of_vectors, _sum_products if may_fuse else None)(a, b)
 
 
 def _sum_products(a: Array, b: Array, axis: int) -> Array:
@@ -46,7 +62,7 @@ def _sum_products(a: Array, b: Array, axis: int) -> Array:
 @remembered(3)
 def matmul_into(a: Array, b: Array, out: Array, /) -> Array | None:
     """`out` once it holds `a @ b`, or None if the product has another device, dtype or shape."""
-    dtype = arguments.promote(a.device, a.dtype, b.dtype)
+    dtype = _product_dtype(a, b)
     if dtype.kind == "b" or not a.device is b.device is out.device:
         return None
     return Product(dtype).attempt(a, b, out)
@@ -109,4 +125,4 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     if a.dtype.kind == "c":
         a = dispatch.elementwise("conj", a)
     _require_product((*a.shape[:-1], 1, 1), (*b.shape[:-1], 1, 1))
-    return _multiply(a, b, of_vectors=True)
+    return _multiply(a, b, _product_dtype(a, b), of_vectors=True)

@@ -8,7 +8,7 @@ from .._core.array import Array
 from .._core.dispatch import remembered
 from . import primitives, statistical
 from .arguments import as_axes, floating, floating_dtype
-from .elementwise import abs
+from .elementwise import abs, maximum
 from .factorisations import matrices, svdvals
 from .interchange import as_array
 from .statistical import AxisLike
@@ -33,12 +33,15 @@ def vector_norm(
 
 @remembered(1)
 def normalize(x: Array, /, *, axis: AxisLike = -1, ord: float = 2, eps: float = 1e-12) -> Array:
-    """`x / max(norm, eps)`, with the norm of order `ord` over axes, in one kernel."""
-    x = floating(as_array(x))
+    """`x / max(norm, eps)`, with the norm of order `ord` over axes."""
+    x = as_array(x)
     axes, order = as_axes(axis, x.ndim), _as_order(ord)
     if not eps >= 0:
         raise ValueError(f"eps must be zero or more, not {eps!r}")
-    return primitives.normalize(x, axes, order, float(eps))
+    if not dtypes.is_half(x.dtype):
+        return primitives.normalize(floating(x), axes, order, float(eps))
+    norms = statistical.reduce("norm", x, axes, True, dtypes.float32, order)
+    return primitives.rounded_quotient(x, maximum(norms, float(eps)))
 
 
 def matrix_norm(

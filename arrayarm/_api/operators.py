@@ -10,7 +10,7 @@ import numpy as np
 from .._core import layout
 from .._core.array import Array, attach, operators
 from .._core.dispatch import remembered
-from .._core.dtypes import CODES, DType
+from .._core.dtypes import DType, is_bfloat16, is_ours
 from .._core.protocol import HostArray
 from . import (
     consent,
@@ -55,11 +55,17 @@ _OPERAND_TYPES = (Array, int, float, complex, np.number, np.bool_, np.ndarray, l
 _IN_PLACE = (dispatch.in_place, linear_algebra.matmul_in_place)
 
 
+def _is_operand(value: Any) -> bool:
+    if isinstance(value, _OPERAND_TYPES):
+        return True
+    return isinstance(value, np.generic) and is_bfloat16(value.dtype)  # which is no np.number
+
+
 def _is_numpys(value: Any, other: Any) -> bool:
     """Whether it has a mask, or a dtype such as a date's, so that NumPy's operator should run."""
     if not isinstance(value, np.ndarray | np.generic) or other.device is not CPU:
         return False
-    return value.dtype.newbyteorder("=") not in CODES or hasattr(value, "mask")
+    return not is_ours(value.dtype.newbyteorder("=")) or hasattr(value, "mask")
 
 
 def _unary(name: str) -> Callable[[Array], Array]:
@@ -73,7 +79,7 @@ def _unary(name: str) -> Callable[[Array], Array]:
 def _binary(function: Callable[..., Array], *name: str) -> Callable[[Any, Any], Any]:
     @remembered(2)
     def operator(left: Any, right: Any, /) -> Any:
-        if not (isinstance(left, _OPERAND_TYPES) and isinstance(right, _OPERAND_TYPES)):
+        if not (_is_operand(left) and _is_operand(right)):
             return NotImplemented
         if function not in _IN_PLACE and (_is_numpys(left, right) or _is_numpys(right, left)):
             return NotImplemented
@@ -86,13 +92,13 @@ def _binary(function: Callable[..., Array], *name: str) -> Callable[[Any, Any], 
 
 
 def _divmod(left: Any, right: Any) -> Any:
-    if not (isinstance(left, _OPERAND_TYPES) and isinstance(right, _OPERAND_TYPES)):
+    if not (_is_operand(left) and _is_operand(right)):
         return NotImplemented
     return tuple(dispatch.elementwise(name, left, right) for name in ("floor_divide", "remainder"))
 
 
 def _contains(x: Array, value: Any) -> bool:
-    return isinstance(value, _OPERAND_TYPES) and bool(
+    return _is_operand(value) and bool(
         utility.any(dispatch.elementwise("equal", x, value))
     )
 
@@ -122,7 +128,8 @@ class StandardMethods:
 
     def __array__(self: Any, dtype: DType | None = None, copy: bool | None = None) -> HostArray:
         if self.device is CPU:
-            return np.asarray(memoryview(self), dtype, copy=copy)
+            memory = np.asarray(memoryview(interchange.bits_of(self)))
+            return np.asarray(memory.view(self.dtype), dtype, copy=copy)
         if not consent.is_given():
             raise TypeError(
                 f"this array is on {self.device}, and is not copied to the host unasked:"

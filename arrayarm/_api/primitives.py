@@ -10,11 +10,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._core import along, errors, structure
+from .._core import along, errors, layout, structure
 from .._core.array import Array
 from .._core.dispatch import Bound, Chain, Primitive
 from .._core.draws import Sampler
-from .._core.dtypes import DType, bool_, int64, uint64
+from .._core.dtypes import DType, bool_, computed_as, float32, int64, is_half, uint64
 from .._core.elementwise import Assign, Convert, Elementwise, Update
 from .._core.fusion import prepare_write
 from .._core.operations import DRAWS, OPS, ROW_REDUCTIONS, SCALE_BITS, Op
@@ -76,7 +76,7 @@ def _elementwise(
 ) -> Elementwise | None:
     backend = device._backend
     needed = (op, OPS["square"]) if op.name == "pow" else (op,)  # as the core makes x**2
-    if not all(backend.prepare(each, dtype) for each in needed):
+    if not all(backend.prepare(each, computed_as(dtype)) for each in needed):
         return None
     return Elementwise(backend, op, dtype, op.result_of(dtype), check_exponent)
 
@@ -92,6 +92,9 @@ def apply(
     """An operation on operands that are cast to `dtype` and broadcast to `shape`."""
     if primitive := _elementwise(device, op, dtype, check_exponent):
         return primitive(*operands)
+    if is_half(dtype):
+        singles = [x if isinstance(x, Array) else float32.type(x) for x in operands]
+        return convert(apply(device, op, singles, float32, shape), dtype)
     result = full(shape, op.result_of(dtype), device)
     arrays = [x if isinstance(x, Array) else full((), dtype, device, x) for x in operands]
     views = [view_over(x if x.dtype == dtype else convert(x, dtype)) for x in arrays]
@@ -112,6 +115,12 @@ def update(
     return assign(x, apply(x.device, op, (x, operand), dtype, x.shape))
 
 
+def rounded_quotient(x: Array, divisors: Array) -> Array:
+    """16-bit floats over float32 values, which are not rounded first."""
+    x._backend.prepare(OPS["divide"], float32)
+    return Elementwise(x._backend, OPS["divide"], float32, x.dtype)(x, divisors)
+
+
 def with_number(device: Device, name: str, number: np.generic) -> Primitive:
     """A stage for `progression`: an arithmetic operation in the dtype of its second operand."""
     primitive = _elementwise(device, OPS[name], number.dtype, None)
@@ -126,6 +135,13 @@ def convert(x: Array, dtype: DType) -> Array:
 
 def copy(x: Array) -> Array:
     return convert(x, x.dtype)
+
+
+def reinterpret(x: Array, dtype: DType) -> Array:
+    """A view of the same bits as another dtype of the same size."""
+    view = layout.reinterpret(x, dtype)
+    assert view is not None
+    return view
 
 
 def assign(target: Array, value: Operand) -> Array:
@@ -150,6 +166,11 @@ def bit_scaler(device: Device) -> Primitive:
 # Along axes
 
 
+def _rounding_to(dtype: DType, primitive: Primitive) -> Primitive:
+    """A primitive that gives `computed_as(dtype)`, made to give `dtype`."""
+    return Chain(primitive, Convert(dtype)) if is_half(dtype) else primitive
+
+
 def reduce(
     kind: Reduction,
     x: Array,
@@ -161,6 +182,7 @@ def reduce(
 ) -> Array:
     """A reduction of `x` as `source`, which is not empty. `number` is a correction or an order."""
     backend = x._backend
+    stored, source, dtype = dtype, computed_as(source), computed_as(dtype)
     method = backend.prepare_reduction(kind, source, axes, dtype, number)
     if method is None:
         result = along.Allocating(backend.reduce_alone, source, kind, axes, dtype, number)(x)
@@ -170,8 +192,10 @@ def reduce(
     is_along_rows = axes == (x.ndim - 1,) and source == dtype and dtype.kind == "f"
     is_step = is_along_rows and step in ROW_REDUCTIONS and (kind != "norm" or number == 2)
     fused = (step if is_step else None, number if kind in ("var", "std") else 0)
-    primitive = along.Reduce(backend, method, axes, dtype, bool(keepdims), *fused)
-    return primitive(x) if source == x.dtype else Chain(Convert(source), primitive)(x)
+    primitive = _rounding_to(
+        stored, along.Reduce(backend, method, axes, dtype, bool(keepdims), *fused)
+    )
+    return primitive(x) if source == computed_as(x.dtype) else Chain(Convert(source), primitive)(x)
 
 
 def normalize(x: Array, axes: Axes, order: float, eps: float) -> Array:
@@ -179,20 +203,22 @@ def normalize(x: Array, axes: Axes, order: float, eps: float) -> Array:
 
 
 def scan(x: Array, multiply: bool, axis: int, dtype: DType) -> Array:
-    return along.Kernel(x._backend.scan, dtype, dtype, multiply, axis)(x)
+    wide = computed_as(dtype)
+    return _rounding_to(dtype, along.Kernel(x._backend.scan, wide, wide, multiply, axis))(x)
 
 
 def sort(x: Array, axis: int, descending: bool) -> Array:
-    return along.Kernel(x._backend.sort, x.dtype, x.dtype, axis, descending)(x)
+    wide = computed_as(x.dtype)
+    return _rounding_to(x.dtype, along.Kernel(x._backend.sort, wide, wide, axis, descending))(x)
 
 
 def argsort(x: Array, axis: int, descending: bool) -> Array:
-    return along.Kernel(x._backend.argsort, x.dtype, int64, axis, descending)(x)
+    return along.Kernel(x._backend.argsort, computed_as(x.dtype), int64, axis, descending)(x)
 
 
 def searchsorted(haystack: Array, needles: Array, side: Side) -> Array:
     method = haystack._backend.searchsorted
-    return along.Kernel(method, haystack.dtype, int64, side)(haystack, needles)
+    return along.Kernel(method, computed_as(haystack.dtype), int64, side)(haystack, needles)
 
 
 def repeat_positions(counts: Array, ends: Array, total: int) -> Array:
@@ -221,9 +247,8 @@ def total_bins(x: Array, length: int, weights: Array | None) -> Array | None:
 
 
 def isin(elements: Array, members: Array, invert: bool) -> Array | None:
-    return along.Allocating(elements._backend.isin, elements.dtype, invert).attempt(
-        elements, members
-    )
+    dtype = computed_as(elements.dtype)
+    return along.Allocating(elements._backend.isin, dtype, invert).attempt(elements, members)
 
 
 # Indexing

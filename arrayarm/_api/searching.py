@@ -100,7 +100,7 @@ def fit_integers(x: Array, like: Array) -> tuple[Array, Array]:
 
 def comparable(x: Array, other: Array, weak_kind: str | None) -> tuple[Array, Array]:
     """The two in one dtype. `other` keeps to the precision of `x` if it was a Python float."""
-    if weak_kind is not None and x.dtype.kind in "fc":
+    if weak_kind is not None and dtypes.kind_of(x.dtype) in "fc":
         dtype = dispatch.common_dtype(x.device, (x.dtype, weak_kind))
     else:
         dtype = arguments.promote(x.device, x.dtype, other.dtype)

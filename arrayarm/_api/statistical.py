@@ -57,7 +57,8 @@ def _total_dtype(x: Array, dtype: DType | None) -> DType:
         dtype = arguments.as_dtype(dtype, x.device)
         arguments.require_castable(x.dtype, dtype)
         return dtype
-    return dtypes.TABLE[x.dtype].accumulator
+    wider = dtypes.row_of(x.dtype).accumulator
+    return x.dtype if wider is None else wider
 
 
 def _total(kind: Reduction, x: Array, axis: AxisLike, dtype: DType | None, keep: bool) -> Array:

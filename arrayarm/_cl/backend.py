@@ -45,7 +45,7 @@ class OpenCLBackend(Launcher):
         self.name = runtime.name
         self.dtypes = tuple(
             dtype
-            for dtype in dtypes.ALL
+            for dtype in dtypes.STANDARD
             if runtime.info.fp64 or dtypes.real_of(dtype) != dtypes.float64
         )
         self.dlpack_device = (_DLPACK_OPENCL, int(runtime.name.partition(":")[2]))

@@ -5,7 +5,7 @@ from .._core.view import View
 from . import elementwise, reduce, watchdog
 from .loops import ceil_divide
 from .runtime import Runtime
-from .sources import C_TYPES, load
+from .sources import c_type, load
 
 # Every work-item of a group looks at every element, so groups are small.
 GPU_GROUP, CPU_GROUP = 32, 1
@@ -23,7 +23,7 @@ def total_bins(rt: Runtime, bins: View, length: int, weights: View | None) -> Vi
     if length > most or span > watchdog.longest_loop(rt.job_seconds, _ELEMENT_COST):
         return None
     group = GPU_GROUP if rt.info.is_gpu else CPU_GROUP
-    source = load("bins", T=C_TYPES[dtype], GROUP=group, MAX_BINS=most)
+    source = load("bins", T=c_type(dtype), GROUP=group, MAX_BINS=most)
     kernel = rt.kernel("total_bins", source, "PqPqiqqiP")
     group = kernel.fit_group(group)
     bins = elementwise.contiguous(rt, bins)

@@ -12,7 +12,7 @@ from .._core.operations import ALL_OPS, DRAWS, LEAVES, OPS, ROW_REDUCTIONS
 from .._core.protocol import Step
 from .recipes import Constant, Offset
 from .runtime import Piece
-from .sources import C_TYPES, load
+from .sources import c_type, load
 
 # The widest access that a work-item makes.
 PACK_BYTES = 16
@@ -36,7 +36,7 @@ def type_macros(dtype: DType) -> dict[str, object]:
     """What the files that are included once a dtype know of it."""
     real = real_of(dtype)
     macros: dict[str, object] = {
-        "T": C_TYPES[dtype],
+        "T": c_type(dtype),
         "T_BITS": 8 * dtype.itemsize,
         "FN(name)": f"name##_{dtype}",
         "IS_BOOL": dtype.kind == "b",
@@ -62,7 +62,7 @@ def type_macros(dtype: DType) -> dict[str, object]:
     return (
         macros
         | {f"REAL_{name}": float(value).hex() + suffix for name, value in constants.items()}
-        | {"REAL": C_TYPES[real], "REAL_FN(name)": f"name##_{real}"}
+        | {"REAL": c_type(real), "REAL_FN(name)": f"name##_{real}"}
         | {"REAL_BITS": "uint" if real == dtypes.float32 else "ulong"}
         | {"LOWEST": "(-INFINITY)", "HIGHEST": "INFINITY"}
     )
@@ -86,10 +86,10 @@ def for_dtype(dtype: DType, *files: str) -> str:
 def library(wanted: Iterable[DType], fp64: bool, special: bool = False) -> str:
     """The casts to each of `wanted`, and its operations, named as in `add_float32`."""
     needed = {part for dtype in wanted for part in (dtype, real_of(dtype))}
-    wide = {"FLOAT64": C_TYPES[dtypes.float64], "COMPLEX128": C_TYPES[dtypes.complex128]}
-    codes = ", ".join(f"DTYPE_{dtype.name.upper()}" for dtype in dtypes.ALL)
+    wide = {"FLOAT64": c_type(dtypes.float64), "COMPLEX128": c_type(dtypes.complex128)}
+    codes = ", ".join(f"DTYPE_{dtype.name.upper()}" for dtype in dtypes.STANDARD)
     prelude = load("scalar_prelude", **(wide if fp64 else {})) + f"enum {{ {codes} }};\n"
-    return prelude + "".join(_functions(dtype, special) for dtype in dtypes.ALL if dtype in needed)
+    return prelude + "".join(_functions(dtype, special) for dtype in dtypes.STANDARD if dtype in needed)
 
 
 def cast(value: str, source: DType, target: DType) -> str:
@@ -141,7 +141,7 @@ def expression(
             library([step.dtype for step in steps], fp64, special),
             *([load("random")] if any(step.op in DRAWS for step in steps) else []),
             load("loops"),
-            f"#define VALUE {C_TYPES[steps[-1].dtype]}",
+            f"#define VALUE {c_type(steps[-1].dtype)}",
             f"#define PACK {pack}",
             *_arguments(steps, dtypes, constants),
             *_loads(steps, repeated, pack),
@@ -162,22 +162,22 @@ def _structure(name: str, fields: Sequence[str]) -> str:
 
 
 def _arguments(steps: Sequence[Step], dtypes: Sequence[DType], constants: int) -> list[str]:
-    pointers = [f"__global const {C_TYPES[dtype]} *x{i}" for i, dtype in enumerate(dtypes)]
+    pointers = [f"__global const {c_type(dtype)} *x{i}" for i, dtype in enumerate(dtypes)]
     fields = list(pointers)
     values = [f"x{i} + call.offsets[{i + 1}]" for i in range(len(dtypes))]
     elements = []
     for s, step in enumerate(steps):
         if step.op == "input" or step.op in DRAWS:
-            elements.append(f"{C_TYPES[step.dtype]} v{s}")
+            elements.append(f"{c_type(step.dtype)} v{s}")
         elif step.op == "position":  # its buffer only fills the slot
             elements.append(f"long v{s}")
             i = step.args[0]
             fields[i], values[i] = f"long x{i}", f"call.offsets[{i + 1}]"
         elif step.op in ROW_REDUCTIONS:
-            fields.append(f"{C_TYPES[step.dtype]} row{s}")
+            fields.append(f"{c_type(step.dtype)} row{s}")
             values.append("0")
         elif step.op == "constant":
-            fields.append(f"{C_TYPES[step.dtype]} constant{s}")
+            fields.append(f"{c_type(step.dtype)} constant{s}")
             values.append(f"from_words_{step.dtype}(call.constants[{step.args[0]}])")
     words = [f"ulong constants[{constants}][2]"] if constants else []
     return [
@@ -192,11 +192,11 @@ def _arguments(steps: Sequence[Step], dtypes: Sequence[DType], constants: int) -
 def _vector(dtype: DType, pack: int) -> tuple[str, list[str]]:
     """The vector type of a pack, and the selector of each element."""
     if pack == 1:
-        return C_TYPES[dtype], [""]
+        return c_type(dtype), [""]
     parts = 2 if dtype.kind == "c" else 1
     lanes = "0123456789abcdef"
     selectors = [f".s{lanes[j * parts : (j + 1) * parts]}" for j in range(pack)]
-    return f"{C_TYPES[real_of(dtype)]}{pack * parts}", selectors
+    return f"{c_type(real_of(dtype))}{pack * parts}", selectors
 
 
 def _read(s: int, step: Step, pack: int) -> tuple[list[str], list[str]]:
@@ -276,9 +276,9 @@ def _compute(steps: Sequence[Step], name: str) -> list[str]:
         else:
             operands = ", ".join(f"v{arg}" for arg in step.args)
             value = f"{step.op}_{steps[step.args[-1]].dtype}({operands})"
-        lines.append(f"{C_TYPES[step.dtype]} v{s} = {value}")
+        lines.append(f"{c_type(step.dtype)} v{s} = {value}")
     lines.append(f"return v{len(steps) - 1}")
-    header = f"{C_TYPES[steps[-1].dtype]} {name}(const Inputs *inputs, Elements elements)"
+    header = f"{c_type(steps[-1].dtype)} {name}(const Inputs *inputs, Elements elements)"
     return _function(header, lines)
 
 

@@ -17,7 +17,7 @@ from .interpreter import Formula, Interpreter
 from .program_cost import element_cost
 from .recipes import VARYING, Recipe
 from .runtime import Arguments, Runtime
-from .sources import C_TYPES, load
+from .sources import c_type, load
 
 GROUP = 128
 # A family of functions compiles as slowly as this many kernels for single expressions.
@@ -83,9 +83,9 @@ def _family(op: Op, dtype: DType) -> str:
 
 @cache
 def _source(families: Families, fp64: bool) -> str:
-    every = [dtype for dtype in dtypes.ALL if fp64 or real_of(dtype) != dtypes.float64]
+    every = [dtype for dtype in dtypes.STANDARD if fp64 or real_of(dtype) != dtypes.float64]
     computed = [dtype for dtype in every if codegen.widened(dtype) == dtype]
-    sizes = sum(dtype.itemsize % 16 << 4 * k for k, dtype in enumerate(dtypes.ALL))
+    sizes = sum(dtype.itemsize % 16 << 4 * k for k, dtype in enumerate(dtypes.STANDARD))
     special = any(family.endswith("special") for family in families)
     lines = [
         codegen.library([dtypes.bool_, *computed], fp64, special),
@@ -131,7 +131,7 @@ def _operate(computed: list[DType], families: Families) -> Iterator[str]:
     def in_one(dtype: DType) -> str:
         kinds = set("biu" if dtype.kind in "iu" else dtype.kind)
         values = ", ".join(f"{name} = unpack_{dtype}(v{name})" for name in "xyz")
-        lines = [f"{{ {C_TYPES[dtype]} {values};", "switch (operation) {"]
+        lines = [f"{{ {c_type(dtype)} {values};", "switch (operation) {"]
         for op in [*OPS.values(), *([SCALE_BITS] if dtype == dtypes.uint64 else [])]:
             is_wanted = _family(op, dtype) in ("", *families) and op.name != "where"
             if is_wanted and kinds.intersection(op.kinds):

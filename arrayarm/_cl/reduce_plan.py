@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import dtypes
-from .._core.dtypes import CODES, DType, real_of
+from .._core.dtypes import DType, code_of, real_of
 from .._core.protocol import Axes, Shape, Step
 from . import codegen, general, loops, reduce_geometry, watchdog
 from .loops import Axis, Layout, row_major_strides
 from .program_cost import element_cost
 from .reduce_geometry import Geometry, Problem
 from .runtime import Kernel, Runtime
-from .sources import C_TYPES, load
+from .sources import c_type, load
 
 GPU_GROUP = 256
 CPU_GROUP = 64
@@ -265,7 +265,7 @@ def _build(rt: Runtime, request: Request, problem: Problem, group: int, wide: bo
     dtype_words = b""
     if is_general:
         as_bool = request.steps[-1].dtype == dtypes.bool_
-        dtype_words = struct.pack("qq", CODES[request.inputs[0][0]], as_bool)
+        dtype_words = struct.pack("qq", code_of(request.inputs[0][0]), as_bool)
     return Plan(
         first,
         combine,
@@ -284,7 +284,7 @@ def _rule(request: Request) -> bytes:
         reals = np.array(
             [request.parameter, request.eps or 0], _parameter_dtype(_compute_dtype(request))
         )
-    return reals.tobytes() + struct.pack("ii", _KIND_CODES[request.kind], CODES[request.dtype])
+    return reals.tobytes() + struct.pack("ii", _KIND_CODES[request.kind], code_of(request.dtype))
 
 
 def _source(
@@ -307,8 +307,8 @@ def _source(
         "SHARED": shared,
         "GROUP": group,
         "NATIVE_RECIPROCAL": rt.info.family == "nvidia" and real_of(dtype) == dtypes.float32,
-        "PARAMETER": C_TYPES[_parameter_dtype(dtype)],
-        "TERM": C_TYPES[dtype if family == "fold" else real_of(dtype)],
+        "PARAMETER": c_type(_parameter_dtype(dtype)),
+        "TERM": c_type(dtype if family == "fold" else real_of(dtype)),
     }
     files: Sequence[str] = ["reducer_rule", "reducer_total", f"reducer_{family}", "reduce"]
     if family == "norm":
@@ -317,7 +317,7 @@ def _source(
         values = codegen.library([dtype, dtypes.bool_], rt.info.fp64)
         files = ["loops", "general_input", *files]
     else:
-        macros |= {"KIND": _KIND_CODES[request.kind], "RESULT_DTYPE": CODES[request.dtype]}
+        macros |= {"KIND": _KIND_CODES[request.kind], "RESULT_DTYPE": code_of(request.dtype)}
         values = codegen.expression(
             request.steps,
             [layout[0] for layout in request.inputs],

@@ -13,7 +13,7 @@ from .loops import Axis, ceil_divide
 from .program_cost import element_cost
 from .recipes import Recipe
 from .runtime import Arguments, DeviceInfo, Runtime
-from .sources import C_TYPES, load
+from .sources import c_type, load
 
 GROUP = 256
 # The bytes of a row that a work-item keeps by choice, and at most. Mobile GPUs have few registers.
@@ -99,9 +99,9 @@ def _source(
 ) -> str:
     steps = program.steps
     reductions = {s: step for s, step in enumerate(steps) if step.op in ROW_REDUCTIONS}
-    used: list[DType] = [d for d in dtypes.ALL if any(r.dtype == d for r in reductions.values())]
+    used: list[DType] = [d for d in dtypes.STANDARD if any(r.dtype == d for r in reductions.values())]
     stages = (
-        f"STAGE({step.dtype}, {C_TYPES[step.dtype]}, {step.op.upper()}, row{s}, term{s}, "
+        f"STAGE({step.dtype}, {c_type(step.dtype)}, {step.op.upper()}, row{s}, term{s}, "
         f"constant{step.args[1]})"
         for s, step in reductions.items()
     )

@@ -6,7 +6,10 @@ from importlib import resources
 from .._core import dtypes
 from .._core.dtypes import DType
 
-C_TYPES: dict[DType, str] = {dtype: row.opencl_type for dtype, row in dtypes.TABLE.items()}
+
+def c_type(dtype: DType) -> str:
+    """The type of an element in a kernel. A 16-bit float is its bits."""
+    return dtypes.row_of(dtype).opencl_type
 
 
 @cache

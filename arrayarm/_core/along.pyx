@@ -17,7 +17,9 @@ from .native cimport (
     AA_OP_ROW_VAR,
     Operation,
     Program,
+    aa_computed_as,
     aa_sizes,
+    is_half,
 )
 from .program cimport TO_REDUCE, gather, mark_reduced, release_program, start_program
 from .view cimport View, view_over
@@ -34,7 +36,8 @@ cdef enum:
 
 @cython.final
 cdef class Reduce(Primitive):
-    """A reduction of an array that is not empty. It runs a pending one without storing it.
+    """A reduction of an array that is not empty. It runs a pending one without storing it, and
+    reads 16-bit floats as float32.
 
     `step` names the operation that does the same along a program's rows, if there is one.
     """
@@ -85,6 +88,8 @@ cdef class Reduce(Primitive):
         """Whether an expression over the same rows may yet take this in."""
         if self.step < 0 or x.count < self.backend.fusion_threshold or x.rank > MAX_FUSED_RANK:
             return False
+        if is_half(x.code):
+            return False
         cdef Py_ssize_t length = x.lengths[x.rank - 1]
         if length < 2 or length * aa_sizes[x.code] > self.backend.longest_fused_row:
             return False
@@ -105,7 +110,7 @@ cdef class Reduce(Primitive):
         operation.operand_dtype = operation.dtype = x.code
         start_program(&program, x)
         try:
-            blocker = gather(&program, &operation, x, x.code, TO_REDUCE)
+            blocker = gather(&program, &operation, x, aa_computed_as[x.code], TO_REDUCE)
             if blocker is not None:
                 return blocker
             mark_reduced(&program, self.is_reduced, result)

@@ -55,6 +55,8 @@ cdef int export(Descriptor x, Py_buffer *buffer, int flags) except -1:
     if not x._backend.is_host:
         device = x._backend.device
         raise BufferError(f"an array on {device} has no host memory: use to_device('cpu')")
+    if flags & PyBUF_FORMAT and not FORMATS[x.code]:
+        raise BufferError(f"the buffer protocol has no {dtypes.NAMES[x.code]}: use numpy.asarray")
     if flags & PyBUF_WRITABLE and not x.writable:
         raise BufferError("this array is read-only")
     cdef Loan loan = Loan(x)

@@ -24,6 +24,7 @@ from .native cimport (
     Operation,
     Program,
     aa_costs,
+    is_half,
     operand_dtype_of,
     start_cast,
 )
@@ -93,7 +94,7 @@ cdef bint estimate(Expression expression) noexcept:
     cdef const Operation *operation = &expression.operation
     cdef Expression below
     cdef int k, dtype
-    expression.steps, expression.cost = 1, aa_costs[operation.code]
+    expression.steps, expression.cost = 1 + is_half(operation.dtype), aa_costs[operation.code]
     expression.inputs = expression.constants = 0
     for k in range(operation.arity):
         below = None

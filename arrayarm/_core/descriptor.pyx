@@ -261,7 +261,7 @@ cdef Descriptor describe(Backend backend, int code, int rank, const Py_ssize_t *
     x.count = 0 if is_empty else stride
     overflows |= multiply_overflows(stride, aa_sizes[code], &nbytes)
     if overflows or (nbytes > backend.max_bytes and not is_empty):
-        errors.require_room(as_tuple(lengths, rank), dtypes.ALL[code], backend)
+        errors.require_room(as_tuple(lengths, rank), dtypes.named(dtypes.NAMES[code]), backend)
     return x
 
 

@@ -19,7 +19,7 @@ from .descriptor cimport (
 )
 from .dispatch cimport Primitive
 from .fusion cimport begin_write, copy_as, copy_into, execute, make_ready, provide
-from .host cimport code_of, to_element
+from .host cimport code_of, to_element, to_number
 from .loops cimport is_row_major, lay_out, set_strides, start_loops
 from .native cimport (
     AA_COMPLEX128,
@@ -31,10 +31,12 @@ from .native cimport (
     Operand,
     Operation,
     aa_arities,
+    aa_computed_as,
     aa_element,
     aa_instruction,
     aa_loop,
     aa_sizes,
+    is_half,
     operand_dtype_of,
     start_cast,
 )
@@ -59,6 +61,8 @@ cdef inline Descriptor apply_to_constants(Backend backend, const Operation *oper
     cdef aa_instruction step
     cdef char *operands[AA_LINE_OUTPUT + 1]
     cdef int k
+    if is_half(operation.dtype):
+        return None
     for k in range(operation.arity):
         if operation.operands[k].array or (
             operation.operands[k].dtype != operand_dtype_of(operation, k)
@@ -90,6 +94,15 @@ cdef inline bint read_operand(PyObject *value, int dtype, Operand *operand) exce
     else:
         operand.array = value
     return True
+
+
+cdef int widen_constant(Operand *operand) except -1:
+    """Give a constant that has been rounded to 16 bits as the float32 that steps take."""
+    if operand.array == NULL and is_half(operand.dtype):
+        number = to_number(&operand.value, operand.dtype)
+        operand.dtype = aa_computed_as[operand.dtype]
+        to_element(<PyObject *>number, operand.dtype, &operand.value)
+    return 0
 
 
 cdef void follow_operands(const Operation *operation, Descriptor result) noexcept:
@@ -132,6 +145,7 @@ cdef class Elementwise(Primitive):
     """An operation on arrays that broadcast together, and on numbers.
 
     `check_exponent` is given for a power of signed integers, and is called with an array exponent.
+    A 16-bit `dtype` must hold every value of the arrays, since they are read as float32.
     """
 
     cdef Backend backend
@@ -157,6 +171,10 @@ cdef class Elementwise(Primitive):
             dtype = operand_dtype_of(operation, k)
             if not read_operand(operands[k], dtype, &operation.operands[k]):
                 return False
+        if is_half(self.operand_dtype):
+            operation.operand_dtype = aa_computed_as[self.operand_dtype]
+            for k in range(count):
+                widen_constant(&operation.operands[k])
         if self.code == AA_OP_POW and not is_array(operands[1]):
             if is_two(operands[1]):
                 operation.code, operation.arity = AA_OP_SQUARE, 1

@@ -41,6 +41,7 @@ from .native cimport (
     aa_instruction,
     aa_is_draw,
     aa_sizes,
+    is_half,
     operand_dtype_of,
     start_cast,
 )
@@ -168,6 +169,8 @@ cdef inline bint apply_directly(const Operation *operation, Descriptor target) e
     cdef int k, dtype
     cdef aa_instruction step
     if not target._backend.is_host or operation.dtype != target.code:
+        return False
+    if is_half(target.code) and operation.code != AA_OP_CAST:
         return False
     if not is_line(target, &strides[AA_LINE_OUTPUT]):
         return False

@@ -6,7 +6,7 @@ from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .descriptor cimport (
@@ -23,7 +23,9 @@ from .descriptor cimport (
     weak_references,
 )
 from .native cimport (
+    AA_BFLOAT16,
     AA_DTYPES,
+    AA_FLOAT16,
     AA_FLOAT32,
     AA_FLOAT64,
     AA_INT64,
@@ -31,9 +33,17 @@ from .native cimport (
     aa_element,
     aa_kinds,
     aa_sizes,
+    is_half,
 )
 
 from . import dtypes
+
+
+cdef extern from "halves.h":
+    float aa_from_half(int dtype, uint16_t bits)
+    uint16_t aa_to_half(int dtype, float value)
+    float aa_round_to_odd(double value)
+    uint64_t aa_fit_in_double(uint64_t bits, bint is_signed)
 
 
 cdef extern from "numpy/arrayobject.h":
@@ -52,9 +62,10 @@ cdef extern from "numpy/arrayscalars.h":
 
 np.import_array()
 
-cdef tuple DTYPES = dtypes.ALL
-cdef dict CODES = dtypes.CODES
-cdef tuple SCALAR_TYPES = tuple([dtype.type for dtype in DTYPES])
+# bfloat16 joins these when it is first named.
+cdef list DTYPES = [None] * AA_DTYPES
+cdef list SCALAR_TYPES = [None] * AA_DTYPES
+cdef dict CODES = {}
 
 
 cdef object dtype_of(int code):
@@ -62,7 +73,15 @@ cdef object dtype_of(int code):
 
 
 cdef int code_of(object dtype) except -1:
+    if dtype not in CODES:
+        code = dtypes.code_of(dtype)
+        DTYPES[code], SCALAR_TYPES[code] = dtypes.named(dtypes.NAMES[code]), dtype.type
+        CODES[dtype] = code
     return CODES[dtype]
+
+
+for known in (*dtypes.STANDARD, dtypes.float16):
+    code_of(known)
 
 
 cdef int host_code(PyObject *value) noexcept:
@@ -71,7 +90,12 @@ cdef int host_code(PyObject *value) noexcept:
     if not np.PyArray_CheckExact(<object>value):
         return -1
     cdef np.dtype dtype = (<np.ndarray>value).descr
-    if dtype.type_num > np.NPY_CDOUBLE or not np.PyArray_ISNOTSWAPPED(<np.ndarray>value):
+    if not np.PyArray_ISNOTSWAPPED(<np.ndarray>value):
+        return -1
+    if dtype.type_num > np.NPY_CDOUBLE:
+        for code in range(AA_FLOAT16, AA_BFLOAT16 + 1):
+            if <PyObject *>dtype.typeobj == <PyObject *>SCALAR_TYPES[code]:
+                return code
         return -1
     for code in range(AA_DTYPES):
         if aa_kinds[code] == dtype.kind and aa_sizes[code] == dtype.itemsize:
@@ -95,6 +119,8 @@ cdef void load(const void *element, int code, Number *number) noexcept:
         number.kind, number.real = kind, (<double *>element)[0]
     elif code == AA_FLOAT32:
         number.kind, number.real = kind, (<float *>element)[0]
+    elif is_half(code):
+        number.kind, number.real = kind, aa_from_half(code, (<uint16_t *>element)[0])
     elif kind == c"c":
         number.kind = kind
         number.real = (<float *>element)[0] if size == 8 else (<double *>element)[0]
@@ -158,12 +184,16 @@ cdef bint to_element(PyObject *value, int code, aa_element *element) noexcept:
             number.kind, number.integer = c"i", <int64_t>number.real
         element.integer = number.integer
         return fits(&number, code)
+    if is_half(code) and number.kind != c"f":
+        number.integer = aa_fit_in_double(number.integer, number.kind == c"i")
     if number.kind == c"i":
         number.real = <double>number.integer
     elif number.kind == c"u":
         number.real = <double><uint64_t>number.integer
     if kind == c"b":
         element.integer = number.real != 0 or number.imaginary != 0
+    elif is_half(code):
+        element.integer = aa_to_half(code, aa_round_to_odd(number.real))
     elif aa_sizes[code] == (4 if kind == c"f" else 8):
         element.singles[0], element.singles[1] = <float>number.real, <float>number.imaginary
     else:

@@ -9,11 +9,13 @@ cdef extern from "program.h":
         AA_MAX_DIMENSIONS, AA_MAX_STEPS, AA_MAX_INPUTS, AA_MAX_CONSTANTS
         AA_OUTPUT, AA_POSITION, AA_OPERANDS, AA_LINE_OUTPUT
         AA_DTYPES, AA_BOOL, AA_INT64, AA_UINT64, AA_FLOAT32, AA_FLOAT64, AA_COMPLEX64, AA_COMPLEX128
+        AA_INT32, AA_FLOAT16, AA_BFLOAT16
         AA_OPERATIONS, AA_OP_INPUT, AA_OP_CONSTANT, AA_OP_CAST, AA_OP_WHERE, AA_OP_POW, AA_OP_SQUARE
         AA_OP_POSITION, AA_OP_ROW_MEAN, AA_OP_ROW_VAR, AA_OP_ROW_STD
 
     const uint8_t aa_sizes[]
     const char aa_kinds[]
+    const uint8_t aa_computed_as[]
     const uint8_t aa_arities[]
     const uint8_t aa_costs[]
 
@@ -55,7 +57,7 @@ cdef struct Operand:
 
 
 # One elementwise operation. Its operands are cast to `operand_dtype` first, so a cast is an
-# operation with nothing more to do.
+# operation with nothing more to do. Any other computes in float32 where `dtype` has 16 bits.
 cdef struct Operation:
     int code, operand_dtype, dtype, arity
     Operand operands[3]
@@ -115,6 +117,10 @@ cdef inline void ring_remove(Ring *member) noexcept:
     member.previous.next = member.next
     member.next.previous = member.previous
     member.owner = NULL
+
+
+cdef inline bint is_half(int dtype) noexcept:
+    return aa_computed_as[dtype] != dtype
 
 
 cdef inline int operand_dtype_of(const Operation *operation, int position) noexcept:

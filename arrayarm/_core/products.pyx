@@ -10,7 +10,15 @@ from .elementwise cimport assign, convert
 from .fusion cimport begin_write, copy_as, is_enabled, make_ready, provide
 from .host cimport code_of, is_shared
 from .loops cimport is_row_major, overlaps, same_shape
-from .native cimport AA_MAX_DIMENSIONS, aa_kinds
+from .native cimport (
+    AA_FLOAT32,
+    AA_INT32,
+    AA_MAX_DIMENSIONS,
+    aa_computed_as,
+    aa_kinds,
+    aa_sizes,
+    is_half,
+)
 from .views cimport broadcast_with, stack_of, with_axis
 
 cdef enum:
@@ -48,6 +56,19 @@ cdef bint try_to_defer(Descriptor a, Descriptor b, Descriptor result) except -1:
     b = copy_as(b, b.code) if is_shared(b.storage) else b
     defer_as_input([duplicate(a), duplicate(b)], result).is_product = True
     return True
+
+
+cdef inline bint is_byte(Descriptor x) noexcept:
+    return aa_sizes[x.code] == 1 and aa_kinds[x.code] != c"b"
+
+
+cdef inline Descriptor as_operand(Descriptor x, Descriptor other, int dtype):
+    """`x` itself if the backend's kernels convert it as they read it."""
+    if x._backend.is_host and aa_kinds[dtype] != c"c":
+        return x
+    if is_half(x.code) and aa_computed_as[dtype] == AA_FLOAT32:
+        return x
+    return x if dtype == AA_INT32 and is_byte(x) and is_byte(other) else convert(x, dtype)
 
 
 cdef bint begin_direct_write(Descriptor out, Descriptor a, Descriptor b) except -1:
@@ -115,16 +136,14 @@ cdef class Product(Primitive):
             if is_row and is_worth_fusing(b, result):
                 return self.sum_products(a if is_column else with_axis(a, 1), b, is_column - 2)
         if result.count and a.count:
-            # The cpu's kernels convert the operands of a real product as they read them.
-            if not a._backend.is_host or aa_kinds[self.dtype] == c"c":
-                a, b = convert(a, self.dtype), convert(b, self.dtype)
+            a, b = as_operand(a, b, self.dtype), as_operand(b, a, self.dtype)
             make_ready(a)
             make_ready(b)
         if out is not None and begin_direct_write(out, a, b):
             multiply(a, b, duplicate(out), is_row, is_column)
             return out
         if self.sum_products is not None and out is None and a._backend.is_host:
-            if not rank and a.code == b.code and a._backend.dot(a, b, &result.value):
+            if not rank and a.code == b.code == self.dtype and a._backend.dot(a, b, &result.value):
                 return result
             if not self.of_vectors and try_to_defer(a, b, result):
                 return result

@@ -35,6 +35,7 @@ from .native cimport (
     Operation,
     Program,
     Ring,
+    aa_computed_as,
     aa_instruction,
     aa_is_draw,
     aa_loop,
@@ -343,10 +344,11 @@ cdef int include_operation(
     if code.step_count == MAX_STEPS:
         return overflow(g)
     k = operation.arity - 1
-    return add_step(
-        code, operation.code, operation.dtype, operation.operand_dtype,
+    k = add_step(
+        code, operation.code, aa_computed_as[operation.dtype], operation.operand_dtype,
         args[0], args[min(k, 1)], args[k],
     )
+    return include_cast(g, k, operation.dtype)
 
 
 cdef Storage gather(

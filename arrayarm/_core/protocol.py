@@ -5,6 +5,9 @@ A backend receives checked arguments: dtypes that it supports, axes that are sor
 negative, shapes that fit. Operands may have any strides. A `target` is fresh, row-major and not
 empty. A method without one makes its own results, since a library that it calls does, or since
 only it can tell their size.
+
+The 16-bit floats reach only programs, where they are read, stored and cast, and products and the
+primitives that move elements. The others receive them as float32.
 """
 
 from __future__ import annotations
@@ -61,6 +64,7 @@ class Backend(Protocol):
     """The device's canonical name: "cpu" or "opencl:N"."""
     device: Any
     dtypes: tuple[DType, ...]
+    """Those of the standard that it has."""
     dlpack_device: tuple[int, int]
     is_host: bool
     max_bytes: int

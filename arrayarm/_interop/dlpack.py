@@ -1,47 +1,16 @@
-"""DLPack capsules. NumPy makes them, with its C deleter, and we correct a few fields."""
+"""DLPack export. NumPy makes the capsules, with its C deleter, and we correct a few fields."""
 
-import ctypes
 from typing import Any
 
 import numpy as np
 
-from .._api import interchange, primitives
+from .._api import capsules, interchange, primitives
 from .._api.devices import CPU
 from .._api.interchange import DLPACK_CPU
 from .._core.array import Array
 from .._core.buffers import Loan
 from .._core.fusion import synchronize
 from .._core.view import view_over
-
-_IS_COPIED = 1 << 1
-
-
-class _Tensor(ctypes.Structure):
-    _fields_ = (
-        ("data", ctypes.c_void_p),
-        ("device_type", ctypes.c_int32),
-        ("device_id", ctypes.c_int32),
-        ("ndim", ctypes.c_int32),
-        ("dtype", ctypes.c_uint32),
-        ("shape", ctypes.c_void_p),
-        ("strides", ctypes.c_void_p),
-        ("byte_offset", ctypes.c_uint64),
-    )
-
-
-class _VersionedTensor(ctypes.Structure):
-    _fields_ = (
-        ("version", ctypes.c_uint32 * 2),
-        ("manager", ctypes.c_void_p),
-        ("deleter", ctypes.c_void_p),
-        ("flags", ctypes.c_uint64),
-        ("tensor", _Tensor),
-    )
-
-
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 
 
 class _DeviceMemory:
@@ -60,15 +29,13 @@ class _DeviceMemory:
 
 def _capsule(x: Array, max_version: tuple[int, int] | None, is_copy: bool) -> Any:
     """A capsule that shares the memory of `x`. On OpenCL its data pointer is the `cl_mem`."""
-    memory = x if x.device is CPU else _DeviceMemory(x)
+    bits = interchange.bits_of(x)
+    memory = bits if x.device is CPU else _DeviceMemory(bits)
     synchronize(x)
     capsule = np.asarray(memory).__dlpack__(max_version=max_version)
-    if max_version is not None and max_version[0] >= 1:
-        managed = _VersionedTensor.from_address(_capsule_pointer(capsule, b"dltensor_versioned"))
-        managed.flags |= _IS_COPIED if is_copy else 0
-        tensor = managed.tensor
-    else:
-        tensor = _Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
+    tensor = capsules.tensor_in(capsule, mark_copied=is_copy)
+    if bits is not x:
+        tensor.dtype = capsules.BFLOAT16
     if x.device is not CPU:
         tensor.device_type, tensor.device_id = device_of(x)
         tensor.byte_offset = view_over(x).offset * x.dtype.itemsize

@@ -42,7 +42,7 @@ class _Namespace:
         """Numbers go to the default device, but a scalar suits any, and dates are NumPy's."""
         if type(data) is not Array:
             data = np.asarray(data, dtype)
-            if not data.ndim or data.dtype not in dtypes.CODES:
+            if not data.ndim or not dtypes.is_ours(data.dtype):
                 return data
         return creation.asarray(data, dtype=dtype)
 
@@ -55,7 +55,7 @@ class _Namespace:
         """Promotion stops at the device's precision, as when `rolling` puts NaN among counts."""
         dtype = np.result_type(*[x.dtype if type(x) is Array else x for x in values])
         device = next((x.device for x in values if type(x) is Array), CPU)
-        return arguments.promote(device, dtype) if dtype in dtypes.CODES else dtype
+        return arguments.promote(device, dtype) if dtypes.is_ours(dtype) else dtype
 
 
 _NAMESPACE = _Namespace()

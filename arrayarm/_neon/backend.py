@@ -43,7 +43,7 @@ def _is_slow(op: Op, dtype: DType) -> bool:
 
 
 class CpuBackend(NumPyPrimitives):
-    dtypes: tuple[DType, ...] = dtypes.ALL
+    dtypes: tuple[DType, ...] = dtypes.STANDARD
     dlpack_device = (1, 0)
 
     def __init__(self) -> None:

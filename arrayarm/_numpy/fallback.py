@@ -173,7 +173,7 @@ def _adopt(device: Device, given: list[HostArray], copies: list[HostArray], host
     is_stale_view = any(np.may_share_memory(host, copy) for copy in copies)
     if is_stale_view:
         host.flags.writeable = False
-    if host.dtype not in dtypes.CODES:
+    if not dtypes.is_ours(host.dtype):
         return host
     x = creation.asarray(host, device=device)
     if is_stale_view:

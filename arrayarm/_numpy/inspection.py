@@ -13,7 +13,7 @@ from .._core.array import Array
 from .operands import Axis, operand
 from .registry import everywhere, off_cpu
 
-_EMPTY = {dtype: np.empty(0, dtype) for dtype in dtypes.ALL}
+_EMPTY = {dtype: np.empty(0, dtype) for dtype in dtypes.STANDARD}
 
 
 def _of_dtypes(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -150,7 +150,7 @@ def dtype_on(device: Device, dtype: Any) -> DType:
     if dtype is None or dtype is float or dtype is complex:
         return device._complex if dtype is complex else device._float
     wanted = np.dtype(dtype)
-    require(wanted in dtypes.CODES, f"arrayarm has no dtype {wanted}")
+    require(dtypes.is_ours(wanted), f"arrayarm has no dtype {wanted}")
     usable = arguments.narrow(arguments.as_dtype(wanted), device)
     if usable != wanted:
         if not consent.is_given():

@@ -58,7 +58,7 @@ def _loop(
 def nearest_dtype(dtype: DType, device: Device) -> DType:
     """float32 stands for the float16 that NumPy makes of small integers, and for missing fp64."""
     dtype = dtypes.float32 if dtype == np.float16 else dtype
-    require(dtype in dtypes.CODES, f"arrayarm has no dtype {dtype}")
+    require(dtypes.is_ours(dtype), f"arrayarm has no dtype {dtype}")
     return arguments.narrow(arguments.as_dtype(dtype), device)
 
 
@@ -98,7 +98,7 @@ def compute(
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in NUMBERS or (isinstance(value, np.generic) and value.dtype in dtypes.CODES)
+    return type(value) in NUMBERS or (isinstance(value, np.generic) and dtypes.is_ours(value.dtype))
 
 
 def _needs_no_loop(name: str, given: tuple[DType | type, ...]) -> bool:

@@ -26,7 +26,7 @@ from arrayarm._core.operations import OPS
 from arrayarm._core.protocol import Program, Step
 from arrayarm._neon import library
 
-REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
+REAL = [dtype for dtype in dtypes.STANDARD if dtype.kind != "c"]
 ULP_BOUNDS = {
     "exp": 1.5,
     "expm1": 2.5,
@@ -283,7 +283,7 @@ def test_threads_and_streaming_stores(count):
     assert (wide == 258).all()
 
 
-@pytest.mark.parametrize("dtype", dtypes.ALL, ids=str)
+@pytest.mark.parametrize("dtype", dtypes.STANDARD, ids=str)
 def test_fill_writes_its_target_and_no_more(dtype):
     value = dtype.type(3 - 5j if dtype.kind == "c" else 77)
     for length in range(0, 140, 1 if dtype.itemsize == 1 else 7):

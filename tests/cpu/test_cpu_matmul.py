@@ -20,7 +20,7 @@ from arrayarm._neon import library, threads
 
 FLOATS = ["float32", "float64"]
 INEXACT = [*FLOATS, "complex64", "complex128"]
-NUMBERS = [dtype.name for dtype in dtypes.ALL[1:]]
+NUMBERS = [dtype.name for dtype in dtypes.STANDARD[1:]]
 # One dtype for each build of the kernels, and each way of using it.
 KERNELS = [*INEXACT, "int8", "uint16", "int32", "int64"]
 

@@ -11,7 +11,7 @@ from programs import over
 import arrayarm as xp
 from arrayarm._core import dtypes
 
-MIXTURES = list(itertools.combinations([dtype.name for dtype in dtypes.ALL], 2))
+MIXTURES = list(itertools.combinations([dtype.name for dtype in dtypes.STANDARD], 2))
 # Those that some instruction set converts in registers.
 IN_PLACE = [
     *itertools.product(["int8", "uint8", "int16"], ["float32", "float64"]),
@@ -44,7 +44,7 @@ def check(a_shape, b_shape, mixture, pairs=PAIRS):
             assert np.array_equal(result, expected), (a_shape, b_shape, first, left, right)
 
 
-@pytest.mark.parametrize("first", [dtype.name for dtype in dtypes.ALL[:-1]])
+@pytest.mark.parametrize("first", [dtype.name for dtype in dtypes.STANDARD[:-1]])
 def test_every_pair_of_dtypes_on_every_path(first):
     for mixture in (pair for pair in MIXTURES if pair[0] == first):
         for m, k, n in PATHS:

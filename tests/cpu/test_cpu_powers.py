@@ -10,7 +10,7 @@ from operating import worst_error as error_of
 
 from arrayarm._core import dtypes
 
-INTEGERS = [dtype for dtype in dtypes.ALL if dtype.kind in "iu"]
+INTEGERS = [dtype for dtype in dtypes.STANDARD if dtype.kind in "iu"]
 EXPONENTS = [*np.arange(-5, 10) / 2, 5, -7, 1 / 3, 2.2, 101, np.inf, np.nan]
 floats = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 integers = pytest.mark.parametrize("dtype", INTEGERS, ids=str)

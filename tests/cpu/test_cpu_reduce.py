@@ -17,7 +17,7 @@ from arrayarm._core import dtypes
 from arrayarm._core.dtypes import float32, float64, int64, real_of
 from arrayarm._core.protocol import Program, Step
 
-REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
+REAL = [dtype for dtype in dtypes.STANDARD if dtype.kind != "c"]
 FLOATS = [float32, float64]
 FLOATING = [*FLOATS, dtypes.complex64, dtypes.complex128]
 ORDERS = [2, 1, math.inf, -math.inf, 0, 3, 0.5, -1.5]

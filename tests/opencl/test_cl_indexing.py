@@ -61,7 +61,7 @@ def test_shapes_and_layouts(opencl, shape, index_shapes):
     check(backend, *example(shape, index_shapes), lambda host: upload_twisted(backend, host))
 
 
-@pytest.mark.parametrize("dtype", dtypes.ALL, ids=str)
+@pytest.mark.parametrize("dtype", dtypes.STANDARD, ids=str)
 def test_every_dtype(opencl, dtype):
     check(opencl._backend, *example((30, 3), [(50,)], dtype), opencl._backend.from_host)
 

@@ -8,7 +8,7 @@ from arrayarm._core import dtypes
 
 NUMPY = {"sum": np.cumsum, "prod": np.cumprod}
 # Signed and unsigned integers of one size share a program.
-DTYPES = [dtypes.int8, dtypes.uint16, dtypes.int32, dtypes.int64, *dtypes.ALL[-4:]]
+DTYPES = [dtypes.int8, dtypes.uint16, dtypes.int32, dtypes.int64, *dtypes.STANDARD[-4:]]
 
 
 @pytest.fixture(params=[scan.scan_by_item, scan.scan_by_group], ids=lambda f: f.__name__)

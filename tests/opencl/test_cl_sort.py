@@ -6,7 +6,7 @@ import pytest
 from arrayarm._cl import radix, sort
 from arrayarm._core import dtypes
 
-REAL = [dtype for dtype in dtypes.ALL if dtype.kind != "c"]
+REAL = [dtype for dtype in dtypes.STANDARD if dtype.kind != "c"]
 
 
 def awkward_values(dtype, shape):

@@ -42,7 +42,7 @@ def product(rt, a, b):
     return rt.download(matmul(rt, rt.upload(a), rt.upload(b)))
 
 
-@pytest.mark.parametrize("dtype", dtypes.ALL[1:], ids=str)
+@pytest.mark.parametrize("dtype", dtypes.STANDARD[1:], ids=str)
 def test_small_products_of_every_dtype_and_layout(rt, dtype):
     for layouts in [("C", "F", "strided"), ("strided", "offset", "F"), ("padded", "C", "C")]:
         for sizes in [(5, 7, 3), (1, 6, 4), (6, 1, 4), (1, 1, 9), (3, 4, 1), (3, 4, 0)]:
@@ -215,11 +215,11 @@ def test_only_products_with_few_tiles_are_split():
     ],
 )
 def test_every_default_is_within_the_limits_of_its_family(family, info):
-    for dtype in dtypes.ALL[1:]:
+    for dtype in dtypes.STANDARD[1:]:
         table = family.blocked[max(dtype.itemsize, 4)]
         others = family.matrix_vector, family.dot, family.columns, family.stacked
         for strategy in (*dict(table), *others, *family.narrow_reads.values()):
             assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
     for strategy, _ in family.matrix_instructions:
-        fitting = [dtype for dtype in dtypes.ALL if choose.fits(Described(info), dtype, strategy)]
+        fitting = [dtype for dtype in dtypes.STANDARD if choose.fits(Described(info), dtype, strategy)]
         assert fitting == [dtypes.float32 if strategy.name == "sliced" else dtypes.float64]

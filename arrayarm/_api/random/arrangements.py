@@ -105,7 +105,8 @@ class Arrangements(Integers):
         weights = reals(self._device, "p", given, FINITE_WEIGHT)
         if weights.shape != (population,):
             raise ValueError(f"p must have shape {(population,)}, not {weights.shape}")
-        precisions = [np.finfo(x.dtype).eps for x in (given, weights) if x.dtype.kind == "f"]
+        floats = [x.dtype for x in (given, weights) if kind_of(x.dtype) == "f"]
+        precisions = [float(float_limits(dtype).eps) for dtype in floats]
         total = float(statistical.sum(weights))
         if abs(total - 1) > math.sqrt(max(precisions)):
             raise ValueError(f"p must add up to 1, not {total}")

@@ -13,7 +13,7 @@ from ..._core.view import View
 from .. import watchdog
 from ..recipes import Offset, Recipe
 from ..runtime import Amend, Arguments, Kernel, Piece, Runtime
-from ..sources import C_TYPES, load
+from ..sources import c_type, load
 from .problem import MAX_STACK_AXES, Matrix, Problem
 
 # The most work-items in a group that adds the parts of a split product, and in a direct product.
@@ -41,7 +41,7 @@ def power_of_two_below(limit: int) -> int:
 
 def vector_type(dtype: DType, width: int) -> str:
     """The OpenCL type of `width` elements. Integers are unsigned, so that they wrap."""
-    component = _UNSIGNED[dtype.itemsize] if dtype.kind in "iu" else C_TYPES[real_of(dtype)]
+    component = _UNSIGNED[dtype.itemsize] if dtype.kind in "iu" else c_type(real_of(dtype))
     count = components(dtype, width)
     return f"{component}{count}" if count > 1 else component
 

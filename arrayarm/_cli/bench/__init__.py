@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     _check_outputs(args.json, args.plot)
     device = device_or_default(args.device)
     is_gpu = device != "cpu" and opencl_runtime(str(device)).info.is_gpu
-    settings = Settings(str(device), is_gpu, dtypes.float64 in device._dtypes, args.scale)
+    settings = Settings(str(device), is_gpu, dtypes.float64 not in device._lacks, args.scale)
     groups = _choose_groups(args.group, settings)
     wanted = args.filter.lower()
     cases = [c for c in all_cases(settings) if c.group in groups and wanted in c.name.lower()]

@@ -20,14 +20,19 @@ def header() -> str:
     names, rows = operations.STEP_NAMES, operations.ALL_OPS
     costs = [rows[name].cost if name in rows else 1 for name in names]
     arities = [rows[name].arity if name in rows else int(name == "cast") for name in names]
-    kinds = "".join(dtype.kind for dtype in dtypes)
+    kinds = "".join(row.kind for row in dtypes.values())
+    computed = [
+        f"AA_{name if row.computed_as is None else row.computed_as}".upper()
+        for name, row in dtypes.items()
+    ]
     return f"""/* Generated from dtypes.py and operations.py. */
 #pragma once
 #include <stdint.h>
 
-enum aa_dtype {{ {", ".join(f"AA_{dtype.name.upper()}" for dtype in dtypes)}, AA_DTYPES }};
+enum aa_dtype {{ {", ".join(f"AA_{name.upper()}" for name in dtypes)}, AA_DTYPES }};
 static const uint8_t aa_sizes[] = {{{", ".join(f"sizeof({r.c_type})" for r in dtypes.values())}}};
 static const char aa_kinds[] = "{kinds}";
+static const uint8_t aa_computed_as[] = {{{", ".join(computed)}}};
 
 enum aa_operation {{ {", ".join(f"AA_OP_{name.upper()}" for name in names)}, AA_OPERATIONS }};
 static const uint8_t aa_arities[] = {{{", ".join(map(str, arities))}}};

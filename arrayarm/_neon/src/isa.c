@@ -24,7 +24,8 @@ __attribute__((constructor)) static void detect(void)
 #elif defined(__x86_64__)
     /* These builtins read cpuid, and also check that the kernel saves the wide registers. */
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("f16c")) {
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
             available[available_count++] = AA_AVX512;

@@ -33,7 +33,7 @@ isa_flags = {'portable': []}
 if host_machine.cpu_family() == 'aarch64'
   isa_flags += {'neon': []}
 elif host_machine.cpu_family() == 'x86_64'
-  avx2 = ['-mavx2', '-mfma']
+  avx2 = ['-mavx2', '-mfma', '-mf16c']
   isa_flags += {
     'avx2': avx2,
     'avx512': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl'],

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "groups.h"
+#include "halves.h"
 
 /* A float that does not fit saturates at 64 bits and then wraps, and NaN gives 0, as on OpenCL. C
  * leaves these cases undefined, and processors differ. */
@@ -73,7 +74,8 @@ bool AA_NAME(aa_cast)(struct aa_instruction step, const struct call *call) {
         [AA_COMPLEX64] = cast_complex_float,
         [AA_COMPLEX128] = cast_complex_double,
     };
-    if (!by_source[step.operand_dtype]) return false;
+    if (aa_is_half(step.operand_dtype) || aa_is_half(step.dtype))
+        return AA_NAME(aa_cast_half)(step, call);
     by_source[step.operand_dtype](step.dtype, call);
     return true;
 }

@@ -116,6 +116,7 @@ AA_DECLARE_TABLE(struct kernels, aa_tile_kernels);
 
 #ifdef AA_ISA
 operate_kernel AA_NAME(aa_operate_on_floats), AA_NAME(aa_operate_on_integers), AA_NAME(aa_cast);
+operate_kernel AA_NAME(aa_cast_half);
 formula_kernel AA_NAME(aa_run_formula);
 line_kernel AA_NAME(aa_operate_on_line);
 dot_kernel AA_NAME(aa_dot);

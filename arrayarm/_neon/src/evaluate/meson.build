@@ -22,6 +22,7 @@ isa_sources += files(
   'extremes.c',
   'floats.c',
   'functions.c',
+  'half_casts.c',
   'integers.c',
   'philox.c',
   'power.c',
