@@ -182,7 +182,8 @@ def reduce(
 ) -> Array:
     """A reduction of `x` as `source`, which is not empty. `number` is a correction or an order."""
     backend = x._backend
-    stored, source, dtype = dtype, computed_as(source), computed_as(dtype)
+    terms, stored = source, dtype
+    source, dtype = computed_as(source), computed_as(dtype)
     method = backend.prepare_reduction(kind, source, axes, dtype, number)
     if method is None:
         result = along.Allocating(backend.reduce_alone, source, kind, axes, dtype, number)(x)
@@ -195,7 +196,8 @@ def reduce(
     primitive = _rounding_to(
         stored, along.Reduce(backend, method, axes, dtype, bool(keepdims), *fused)
     )
-    return primitive(x) if source == computed_as(x.dtype) else Chain(Convert(source), primitive)(x)
+    is_read_as_it_is = terms in (x.dtype, computed_as(x.dtype))
+    return primitive(x) if is_read_as_it_is else Chain(Convert(terms), primitive)(x)
 
 
 def normalize(x: Array, axes: Axes, order: float, eps: float) -> Array:

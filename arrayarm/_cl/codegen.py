@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from .._core import dtypes
-from .._core.dtypes import DType, real_of
+from .._core.dtypes import DType, is_half, real_of, uint16
 from .._core.operations import ALL_OPS, DRAWS, LEAVES, OPS, ROW_REDUCTIONS
 from .._core.protocol import Step
 from .recipes import Constant, Offset
@@ -87,13 +87,32 @@ def library(wanted: Iterable[DType], fp64: bool, special: bool = False) -> str:
     """The casts to each of `wanted`, and its operations, named as in `add_float32`."""
     needed = {part for dtype in wanted for part in (dtype, real_of(dtype))}
     wide = {"FLOAT64": c_type(dtypes.float64), "COMPLEX128": c_type(dtypes.complex128)}
-    codes = ", ".join(f"DTYPE_{dtype.name.upper()}" for dtype in dtypes.STANDARD)
-    prelude = load("scalar_prelude", **(wide if fp64 else {})) + f"enum {{ {codes} }};\n"
-    return prelude + "".join(_functions(dtype, special) for dtype in dtypes.STANDARD if dtype in needed)
+    codes = ", ".join(f"DTYPE_{name.upper()}" for name in dtypes.NAMES)
+    parts = [load("scalar_prelude", **(wide if fp64 else {})), f"enum {{ {codes} }};\n"]
+    if any(map(is_half, needed)):
+        parts.append(load("halves"))
+        needed |= {uint16}  # for their constants
+    parts += (_functions(dtype, special) for dtype in dtypes.STANDARD if dtype in needed)
+    return "".join(parts)
 
 
 def cast(value: str, source: DType, target: DType) -> str:
-    return value if source == target else f"from_{widened(source)}_{target}({value})"
+    if source == target:
+        return value
+    if is_half(source):
+        return cast(f"from_{source}({value})", dtypes.float32, target)
+    if is_half(target):
+        return f"to_{target}({_single_for_rounding(value, source)})"
+    return f"from_{widened(source)}_{target}({value})"
+
+
+def _single_for_rounding(value: str, source: DType) -> str:
+    """A float that rounds to 16 bits as the value itself would."""
+    if source.kind == "c":
+        value, source = f"({value}).x", real_of(source)
+    if source == dtypes.float32 or source.itemsize <= 2:
+        return f"(float){value}"
+    return f"round_to_odd_{widened(source)}({value})"
 
 
 def is_costly(steps: Sequence[Step]) -> bool:
@@ -178,7 +197,8 @@ def _arguments(steps: Sequence[Step], dtypes: Sequence[DType], constants: int) -
             values.append("0")
         elif step.op == "constant":
             fields.append(f"{c_type(step.dtype)} constant{s}")
-            values.append(f"from_words_{step.dtype}(call.constants[{step.args[0]}])")
+            held = uint16 if is_half(step.dtype) else step.dtype
+            values.append(f"from_words_{held}(call.constants[{step.args[0]}])")
     words = [f"ulong constants[{constants}][2]"] if constants else []
     return [
         _structure("Call", ["long offsets[OPERANDS]", *words]),

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import TypeAlias
 
 from .._core import dtypes
-from .._core.dtypes import DType, real_of
+from .._core.dtypes import DType, is_half, real_of
 from .._core.operations import ALL_OPS, DRAWS, OPS, SCALE_BITS, STEP_CODES, Op
 from .._core.protocol import Step
 from . import codegen, interpreter
@@ -67,6 +67,8 @@ def _families_of(steps: tuple[Step, ...]) -> Families:
 def _family_of_step(steps: tuple[Step, ...], step: Step) -> str:
     if step.op in DRAWS:
         return "draws"
+    if step.op == "cast" and (is_half(step.dtype) or is_half(steps[step.args[0]].dtype)):
+        return "halves"
     if step.op not in ALL_OPS or step.op == "where":
         return ""
     return _family(ALL_OPS[step.op], steps[step.args[-1]].dtype)
@@ -85,15 +87,17 @@ def _family(op: Op, dtype: DType) -> str:
 def _source(families: Families, fp64: bool) -> str:
     every = [dtype for dtype in dtypes.STANDARD if fp64 or real_of(dtype) != dtypes.float64]
     computed = [dtype for dtype in every if codegen.widened(dtype) == dtype]
-    sizes = sum(dtype.itemsize % 16 << 4 * k for k, dtype in enumerate(dtypes.STANDARD))
+    sizes = sum(row.size % 16 << 4 * code for code, row in enumerate(dtypes.TABLE.values()))
+    halves = [dtypes.float16] if "halves" in families else []
     special = any(family.endswith("special") for family in families)
     lines = [
-        codegen.library([dtypes.bool_, *computed], fp64, special),
+        codegen.library([dtypes.bool_, *computed, *halves], fp64, special),
         f"enum {{ {', '.join(f'OP_{name.upper()}' for name in STEP_CODES)} }};",
         f"#define SIZE_MODULO_16(dtype) (int)({sizes:#x}UL >> 4 * (dtype) & 15)",
         "typedef ulong2 Value;",
         *(codegen.for_dtype(dtype, "interpret_value") for dtype in computed),
         *_convert(computed),
+        load("interpret_halves") if halves else "",
         *_operate(computed, families),
         load("random") if "draws" in families else "",
         load("interpret", HAS_DRAWS="draws" in families, **interpreter.LIMITS),

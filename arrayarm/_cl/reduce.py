@@ -1,12 +1,13 @@
 """Reductions of arrays and of expressions, and `normalize`. Nothing is read back to the host."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from .._core.dtypes import DType, real_of
+from .._core.dtypes import DType, computed_as, is_half, real_of
 from .._core.operations import OPS
 from .._core.protocol import Axes, Program, Reduction, Step
 from .._core.view import View
@@ -30,13 +31,21 @@ class Method(NamedTuple):
 def plan_reduction(rt: Runtime, method: Method, program: Program) -> Recipe | None:
     """For a program that is not empty. None where it has too many loops for one kernel."""
     kind, axes, dtype, parameter = method
-    small = len(program.steps) == 1 and math.prod(program.shape) < elementwise.GENERATE_FROM
+    small = _is_one_array(program.steps) and math.prod(program.shape) < elementwise.GENERATE_FROM
     if kind in ("sum", "prod", "mean", "all", "any"):
         program = elementwise.cast_program(program, dtype)
     count = math.prod(program.shape[axis] for axis in axes)
     reducer, number = _reducer(kind, dtype, parameter, count)
     request = _request(reducer, number, None, dtype, program, axes, small)
     return _recipe(rt, request, "vector_norm" if kind == "norm" else kind)
+
+
+def _is_one_array(steps: Sequence[Step]) -> bool:
+    """Whether they only read an array, in the dtype that it is computed in."""
+    first = steps[0]
+    if first.op == "input" and is_half(first.dtype):
+        return tuple(steps[1:]) == (Step("cast", computed_as(first.dtype), (0,)),)
+    return len(steps) == 1
 
 
 def reduce_in_steps(rt: Runtime, method: Method, program: Program, target: View) -> None:

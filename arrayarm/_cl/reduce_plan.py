@@ -314,7 +314,8 @@ def _source(
     if family == "norm":
         files = [*files, "normalize"]
     if request.phases is None:
-        values = codegen.library([dtype, dtypes.bool_], rt.info.fp64)
+        halves = [held for held, _, _ in request.inputs if dtypes.is_half(held)]
+        values = codegen.library([dtype, dtypes.bool_, *halves], rt.info.fp64)
         files = ["loops", "general_input", *files]
     else:
         macros |= {"KIND": _KIND_CODES[request.kind], "RESULT_DTYPE": code_of(request.dtype)}

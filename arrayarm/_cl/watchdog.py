@@ -10,7 +10,7 @@ import os
 import re
 import sys
 
-from .._core.dtypes import DType, real_of
+from .._core.dtypes import DType, kind_of, real_of
 from .sources import load
 
 VARIABLE = "ARRAYARM_JOB_MS"
@@ -57,7 +57,7 @@ def cost(instructions: float, nbytes: float = 0) -> float:
 
 def effort(dtype: DType) -> int:
     """The instructions in one multiply-add. Mobile GPUs are slow to multiply integers."""
-    return (4 if real_of(dtype).itemsize == 8 else 1) * (1 if dtype.kind == "f" else 4)
+    return (4 if real_of(dtype).itemsize == 8 else 1) * (1 if kind_of(dtype) == "f" else 4)
 
 
 def bytes_touched(stride: int, itemsize: int) -> int:

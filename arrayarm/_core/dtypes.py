@@ -30,6 +30,7 @@ class Row(NamedTuple):
 
     kind: str
     """NumPy's letter for its category."""
+    size: int
     c_type: str
     opencl_type: str
     buffer_format: str
@@ -42,21 +43,21 @@ class Row(NamedTuple):
 
 # A dtype's code is its position here. The enums of the C and OpenCL kernels are made from this.
 TABLE = {
-    "bool": Row("b", "uint8_t", "uchar", "?", int64),
-    "int8": Row("i", "int8_t", "char", "b", int64),
-    "int16": Row("i", "int16_t", "short", "h", int64),
-    "int32": Row("i", "int32_t", "int", "i", int64),
-    "int64": Row("i", "int64_t", "long", int64.char),
-    "uint8": Row("u", "uint8_t", "uchar", "B", uint64),
-    "uint16": Row("u", "uint16_t", "ushort", "H", uint64),
-    "uint32": Row("u", "uint32_t", "uint", "I", uint64),
-    "uint64": Row("u", "uint64_t", "ulong", uint64.char),
-    "float32": Row("f", "float", "float", "f"),
-    "float64": Row("f", "double", "double", "d"),
-    "complex64": Row("c", "float[2]", "float2", "Zf"),
-    "complex128": Row("c", "double[2]", "double2", "Zd"),
-    "float16": Row("f", "uint16_t", "ushort", "e", computed_as=float32),
-    "bfloat16": Row("f", "uint16_t", "ushort", "", computed_as=float32),
+    "bool": Row("b", 1, "uint8_t", "uchar", "?", int64),
+    "int8": Row("i", 1, "int8_t", "char", "b", int64),
+    "int16": Row("i", 2, "int16_t", "short", "h", int64),
+    "int32": Row("i", 4, "int32_t", "int", "i", int64),
+    "int64": Row("i", 8, "int64_t", "long", int64.char),
+    "uint8": Row("u", 1, "uint8_t", "uchar", "B", uint64),
+    "uint16": Row("u", 2, "uint16_t", "ushort", "H", uint64),
+    "uint32": Row("u", 4, "uint32_t", "uint", "I", uint64),
+    "uint64": Row("u", 8, "uint64_t", "ulong", uint64.char),
+    "float32": Row("f", 4, "float", "float", "f"),
+    "float64": Row("f", 8, "double", "double", "d"),
+    "complex64": Row("c", 8, "float[2]", "float2", "Zf"),
+    "complex128": Row("c", 16, "double[2]", "double2", "Zd"),
+    "float16": Row("f", 2, "uint16_t", "ushort", "e", computed_as=float32),
+    "bfloat16": Row("f", 2, "uint16_t", "ushort", "", computed_as=float32),
 }
 NAMES = tuple(TABLE)
 STANDARD = tuple(np.dtype(name) for name, row in TABLE.items() if row.computed_as is None)

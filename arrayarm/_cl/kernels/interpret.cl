@@ -140,8 +140,13 @@ __kernel void interpret(Call call, __global void *target, __global const void *x
             }
             if (operation == OP_BITWISE_INVERT && dtype == DTYPE_BOOL)
                 operation = OP_LOGICAL_NOT;
+#ifdef HALVES
+            if (operation == OP_CAST)
+                value = convert_with_halves(source, dtype, x);
+#else
             if (operation == OP_CAST)
                 value = convert(source, dtype, x);
+#endif
             else if (operation == OP_WHERE)
                 value = x.x ? y : z;
 #if HAS_DRAWS

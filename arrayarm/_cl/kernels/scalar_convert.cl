@@ -66,6 +66,10 @@ INLINE T FN(load)(__global const void *base, int dtype, long at)
     case DTYPE_FLOAT64: return FN(from_float64)(((__global const FLOAT64 *)base)[at]);
     case DTYPE_COMPLEX128: return FN(from_complex128)(((__global const COMPLEX128 *)base)[at]);
 #endif
+#ifdef HALVES
+    case DTYPE_FLOAT16: return FN(from_float32)(from_float16(((__global const ushort *)base)[at]));
+    case DTYPE_BFLOAT16: return FN(from_float32)(from_bfloat16(((__global const ushort *)base)[at]));
+#endif
     default: return FN(from_int64)(((__global const uchar *)base)[at]);
     }
 }
