@@ -43,7 +43,8 @@ class Info:
         return {
             dtype.name: dtype
             for dtype in dtypes.STANDARD
-            if dtype not in device_or_default(device)._lacks and (kind is None or isdtype(dtype, kind))
+            if dtype not in device_or_default(device)._lacks
+            and (kind is None or isdtype(dtype, kind))
         }
 
 

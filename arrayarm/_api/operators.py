@@ -98,9 +98,7 @@ def _divmod(left: Any, right: Any) -> Any:
 
 
 def _contains(x: Array, value: Any) -> bool:
-    return _is_operand(value) and bool(
-        utility.any(dispatch.elementwise("equal", x, value))
-    )
+    return _is_operand(value) and bool(utility.any(dispatch.elementwise("equal", x, value)))
 
 
 def _set_shape(x: Array, shape: Any) -> None:

@@ -99,7 +99,9 @@ def _source(
 ) -> str:
     steps = program.steps
     reductions = {s: step for s, step in enumerate(steps) if step.op in ROW_REDUCTIONS}
-    used: list[DType] = [d for d in dtypes.STANDARD if any(r.dtype == d for r in reductions.values())]
+    used: list[DType] = [
+        d for d in dtypes.STANDARD if any(r.dtype == d for r in reductions.values())
+    ]
     stages = (
         f"STAGE({step.dtype}, {c_type(step.dtype)}, {step.op.upper()}, row{s}, term{s}, "
         f"constant{step.args[1]})"

@@ -434,7 +434,9 @@ def _arrange(span: HostArray, x: View, first: int) -> HostArray:
     """Host memory that mirrors the buffer from position `first`, in the layout of `x`."""
     itemsize = x.dtype.itemsize
     strides = tuple(stride * itemsize for stride in x.strides)
-    return np.ndarray(x.shape, x.dtype, span.view(np.uint8).data, (x.offset - first) * itemsize, strides)
+    return np.ndarray(
+        x.shape, x.dtype, span.view(np.uint8).data, (x.offset - first) * itemsize, strides
+    )
 
 
 def _abandon_all() -> None:

@@ -125,17 +125,24 @@ def computed_as(dtype: DType) -> DType:
     return float32 if is_half(dtype) else dtype
 
 
-def promoted(*dtypes: DType) -> DType:
+def promoted(*given: DType | Scalar) -> DType:
     """NumPy's promotion. bfloat16 promotes as float16 does, and the two together give float32."""
-    brain = [dtype for dtype in dtypes if is_bfloat16(dtype)]
-    result = np.result_type(*[float16 if dtype in brain else dtype for dtype in dtypes])
-    if not brain or result != float16:
+    for each in given:
+        if getattr(each, "kind", "") == "V":
+            break
+    else:
+        return np.result_type(*given)
+    halves = {each for each in given if isinstance(each, np.dtype) and is_half(each)}
+    result = np.result_type(*[float16 if each in halves else each for each in given])
+    if result != float16:
         return result
-    return float32 if float16 in dtypes else brain[0]
+    return halves.pop() if len(halves) == 1 else float32
 
 
 def can_cast(source: DType, target: DType, casting: Any = "safe") -> bool:
     """NumPy's answer, which for bfloat16 follows its promotion."""
+    if "V" not in (source.kind, target.kind):
+        return np.can_cast(source, target, casting)
     stand_ins = [float16 if is_bfloat16(dtype) else dtype for dtype in (source, target)]
     if stand_ins == [float16, float16] and is_bfloat16(source) != is_bfloat16(target):
         stand_ins[0] = float32

@@ -23,7 +23,6 @@ from .descriptor cimport (
     weak_references,
 )
 from .native cimport (
-    AA_BFLOAT16,
     AA_DTYPES,
     AA_FLOAT16,
     AA_FLOAT32,
@@ -92,11 +91,11 @@ cdef int host_code(PyObject *value) noexcept:
     cdef np.dtype dtype = (<np.ndarray>value).descr
     if not np.PyArray_ISNOTSWAPPED(<np.ndarray>value):
         return -1
+    if dtype.type_num == np.NPY_HALF:
+        return AA_FLOAT16
     if dtype.type_num > np.NPY_CDOUBLE:
-        for code in range(AA_FLOAT16, AA_BFLOAT16 + 1):
-            if <PyObject *>dtype.typeobj == <PyObject *>SCALAR_TYPES[code]:
-                return code
-        return -1
+        is_bfloat16 = dtype.type_num >= np.NPY_USERDEF and dtypes.is_bfloat16(dtype)
+        return code_of(dtype) if is_bfloat16 else -1
     for code in range(AA_DTYPES):
         if aa_kinds[code] == dtype.kind and aa_sizes[code] == dtype.itemsize:
             return code

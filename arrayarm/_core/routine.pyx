@@ -18,6 +18,7 @@ from .dispatch cimport (
 )
 from .fusion cimport limit_orphans
 from .host cimport borrow, host_code, host_view
+from .native cimport is_half
 
 from time import perf_counter
 
@@ -52,7 +53,10 @@ cdef int survey(object value, Py_ssize_t large, int depth) except -1:
     if is_array(<PyObject *>value):
         if not (<Descriptor>value)._backend.is_host:
             return ON_DEVICE
-        return ON_CPU | (LARGE if (<Descriptor>value).count >= large else 0)
+        # NumPy's loops on 16-bit floats overflow and stall where ours, in float32, do not.
+        if (<Descriptor>value).count >= large or is_half((<Descriptor>value).code):
+            return ON_CPU | LARGE
+        return ON_CPU
     kind = type(value)
     if kind is float or kind is int or kind is str or kind is bool or value is None:
         return 0
@@ -134,7 +138,7 @@ def holds_foreign_array(value):
 
 @cython.no_gc_clear
 cdef class Routine:
-    """Calls `own` where one of our arrays is on a device, or has `cpu_from` elements or more.
+    """Calls `own` for our arrays on a device, of 16-bit floats, or of `cpu_from` elements or more.
 
     Otherwise `in_numpy` runs. A routine that `creates` arrays from numbers alone goes by the
     default device. `policy` has the slow paths, in Python. With `store`, this is a ufunc of

@@ -10,6 +10,7 @@ from .._api.devices import CPU
 from .._api.searching import where
 from .._core import dtypes
 from .._core.array import Array
+from .halves import in_float32
 from .operands import (
     NUMBERS,
     Axis,
@@ -55,6 +56,7 @@ def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Array:
 
 
 @everywhere(np.gradient)
+@in_float32
 def gradient(f: Any, *varargs: Any, axis: Axis = None, edge_order: int = 1) -> Any:
     x = floating(operand(f, device_of(f, *varargs)))
     axes = range(x.ndim) if axis is None else arguments.as_ordered_axes(axis, x.ndim)
@@ -98,6 +100,7 @@ def _slope(x: Array, axis: int, spacing: Any, edge_order: int) -> Array:
 
 
 @everywhere(np.trapezoid)
+@in_float32
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Array:
     y = operand(y, device_of(y, x, dx))
     position = arguments.as_axis(axis, y.ndim)
@@ -112,6 +115,7 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Array:
 
 
 @everywhere(np.unwrap)
+@in_float32
 def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * math.pi) -> Array:
     x = ordered(operand(p))
     require(x.dtype.kind != "u" and type(period) in NUMBERS, "such a dtype or period")
@@ -197,12 +201,14 @@ def _slide(signal: Array, weights: Array, mode: Any) -> Array:
 
 
 @everywhere(np.correlate, cpu_from=POOLED_FROM)
+@in_float32
 def correlate(a: Any, v: Any, mode: Any = "valid") -> Array:
     a, v = _vectors(a, v)
     return _slide(a, v.conj(), mode) if a.size >= v.size else _slide(v.conj(), a, mode)[::-1]
 
 
 @everywhere(np.convolve, cpu_from=POOLED_FROM)
+@in_float32
 def convolve(a: Any, v: Any, mode: Any = "full") -> Array:
     a, v = _vectors(a, v)
     return _slide(a, v[::-1], mode) if a.size >= v.size else _slide(v, a[::-1], mode)

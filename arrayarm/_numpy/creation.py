@@ -10,6 +10,7 @@ from .._api.devices import device_or_default, find_device
 from .._core import layout, numbers
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import promoted
 from .._core.routine import holds_foreign_array
 from .._core.structure import FromNumbers, Full
 from .operands import NUMBERS, cast, device_of, dtype_on, is_fortran, operand, require_cast
@@ -166,7 +167,7 @@ everywhere(np.ones_like)(_filled_like(creation.ones_like, ones))
 
 
 def _fill(target: Array, value: Any) -> Array:
-    is_plain = type(value) in NUMBERS and np.result_type(target.dtype, value) is target.dtype
+    is_plain = type(value) in NUMBERS and promoted(target.dtype, value) is target.dtype
     target[...] = value if is_plain else cast(operand(value, target.device), target.dtype)
     return target
 

@@ -10,6 +10,7 @@ from .._api import creation, elementwise, manipulation, primitives, searching
 from .._api.devices import CPU
 from .._core import dtypes
 from .._core.array import Array
+from .._core.dtypes import kind_of
 from .operands import cast, device_of, floating, on_host, operand, ordered, parameter, pointing
 from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .runs import total_by_bin
@@ -69,7 +70,8 @@ def _edges(values: Array, bins: Any, limits: Any, choose: Any = np.histogram_bin
         return edges
     # The two ends are all that NumPy needs to choose the very edges that it would.
     ends = [values.min().item(), values.max().item()] if values.size and limits is None else []
-    host = choose(np.array(ends, values.dtype), on_host(bins), _as_numpy(limits))
+    dtype = dtypes.float32 if dtypes.is_bfloat16(values.dtype) else values.dtype
+    host = choose(np.array(ends, dtype), on_host(bins), _as_numpy(limits))
     return parameter(host, values.device)
 
 
@@ -90,11 +92,11 @@ def _count_on_cpu(values: Array, edges: Array, weights: Array | None) -> Array:
     require(edges.dtype.kind != "c", "complex edges")
     is_single = values.dtype == edges.dtype == dtypes.float32
     bounds = cast(edges, dtypes.float32 if is_single else dtypes.float64)
-    limit = math.inf if values.dtype.kind == "f" else 2.0**53 - 1
+    limit = math.inf if kind_of(values.dtype) == "f" else 2.0**53 - 1
     require(abs(bounds).max() <= limit, "an edge is NaN or too large")
     if weights is None:
         return primitives.count_bins(values, edges.size - 1, bounds, None)
-    require(weights.dtype.kind == "f" and values.size, "no float weights")
+    require(kind_of(weights.dtype) == "f" and values.size, "no float weights")
     totals = primitives.count_bins(values, edges.size - 1, bounds, cast(weights, dtypes.float64))
     return cast(totals, weights.dtype)
 

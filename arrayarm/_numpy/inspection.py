@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Callable
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from .._api import arguments
+from .._api.devices import CPU
 from .._core import dtypes, layout
 from .._core.array import Array
-from .operands import Axis, operand
-from .registry import everywhere, off_cpu
+from .._core.dtypes import DType
+from .operands import NUMBERS, Axis, device_of, operand
+from .registry import everywhere, off_cpu, require
 
-_EMPTY = {dtype: np.empty(0, dtype) for dtype in dtypes.STANDARD}
+_empty = cache(partial(np.empty, 0))
 
 
 def _of_dtypes(function: Callable[..., Any]) -> Callable[..., Any]:
     """NumPy's own answer, for an empty array in place of each of ours."""
     return lambda *args, **kwargs: function(
-        *[_EMPTY[x.dtype] if type(x) is Array else x for x in args], **kwargs
+        *[_empty(x.dtype) if type(x) is Array else x for x in args], **kwargs
     )
 
 
@@ -27,7 +30,14 @@ def _is_complex(x: Any) -> bool:
     return operand(x).dtype.kind == "c"
 
 
-for _function in (np.result_type, np.can_cast, np.common_type):
+@everywhere(np.result_type)
+def result_type(*values: Any) -> DType:
+    given = [x.dtype if type(x) is Array else x for x in values]
+    is_ours = all(type(x) in NUMBERS or isinstance(x, np.dtype) for x in given)
+    return dtypes.promoted(*given) if is_ours else _of_dtypes(np.result_type)(*values)
+
+
+for _function in (np.can_cast, np.common_type):
     everywhere(_function)(_of_dtypes(_function))
 everywhere(np.iscomplexobj)(_is_complex)
 everywhere(np.isrealobj)(lambda x: not _is_complex(x))
@@ -48,6 +58,7 @@ def size(a: Any, axis: Axis = None) -> int:
 
 @off_cpu(np.may_share_memory)
 def may_share_memory(a: Any, b: Any, /, max_work: Any = None) -> bool:
+    require(device_of(a, b) is not CPU, "NumPy sees all of the cpu's memory")
     return type(a) is Array and type(b) is Array and layout.may_overlap(a, b)
 
 

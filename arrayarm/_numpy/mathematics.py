@@ -12,6 +12,8 @@ from .._api.dispatch import elementwise_in
 from .._api.searching import where
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import float_limits, kind_of
+from .halves import in_float32, rounded
 from .operands import (
     NUMBERS,
     common_dtype,
@@ -77,9 +79,10 @@ def round(a: Any, decimals: Any = 0, out: Any = None) -> Array:
         return deliver(result, out)
     require(abs(decimals) < 309, "so many decimals")
     scale = 10.0 ** abs(decimals)
+    wide = floating(x)
     if decimals > 0:
-        return deliver(elementwise.round(x * scale) / scale, out)
-    return deliver(arguments.cast(elementwise.round(x / scale) * scale, x.dtype), out)
+        return deliver(rounded(elementwise.round(wide * scale) / scale, x.dtype), out)
+    return deliver(arguments.cast(elementwise.round(wide / scale) * scale, x.dtype), out)
 
 
 @everywhere(np.fix)
@@ -101,6 +104,7 @@ def imag(val: Any) -> Array:
 
 
 @everywhere(np.angle)
+@in_float32
 def angle(z: Any, deg: Any = False) -> Array:
     x = operand(z)
     radians = _arctan2(x.imag if x.dtype.kind == "c" else 0, x.real)
@@ -117,12 +121,14 @@ def real_if_close(a: Any, tol: Any = 100) -> Array:
 
 
 @everywhere(np.sinc)
+@in_float32
 def sinc(x: Any) -> Array:
     turn = math.pi * floating(operand(x))
     return where(turn == 0, 1, elementwise.sin(turn) / turn)
 
 
 @off_cpu(np.i0)
+@in_float32
 def i0(x: Any) -> Array:
     return special.i0(floating(ordered(operand(x))))
 
@@ -132,17 +138,17 @@ def nan_to_num(
     x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Array:
     given = operand(x)
-    if given.dtype.kind not in "fc":
+    if kind_of(given.dtype) not in "fc":
         return given.copy() if copy else given
 
     def finite(part: Array) -> Array:
-        largest = float(np.finfo(part.dtype).max)
+        largest = float(float_limits(part.dtype).max)
         above = converted(largest if posinf is None else posinf, part)
         below = converted(-largest if neginf is None else neginf, part)
         bounded = where(elementwise.isinf(part), where(part > 0, above, below), part)
         return where(elementwise.isnan(part), converted(nan, part), bounded)
 
-    if copy and given.dtype.kind == "f":
+    if copy and kind_of(given.dtype) == "f":
         return finite(given)
     result = given.copy() if copy else given
     for part in (result.real, result.imag) if given.dtype.kind == "c" else (result,):

@@ -8,7 +8,9 @@ import numpy as np
 
 from .._api import elementwise, searching
 from .._core.array import Array
+from .._core.dtypes import kind_of
 from . import reductions
+from .halves import rounded
 from .operands import Axis, as_mask, deliver, floating, operand, ordered
 from .registry import everywhere, off_cpu
 
@@ -21,7 +23,7 @@ def _replacing_nan(reduce: Callable[..., Array], neutral: int) -> Callable[..., 
 
 
 def _replace_nan(x: Array, value: float) -> Array:
-    return searching.where(elementwise.isnan(x), value, x) if x.dtype.kind in "fc" else x
+    return searching.where(elementwise.isnan(x), value, x) if kind_of(x.dtype) in "fc" else x
 
 
 nansum = everywhere(np.nansum)(_replacing_nan(reductions.sum, 0))
@@ -44,8 +46,9 @@ def nanmean(
     *,
     where: Any = True,
 ) -> Array:
-    x = floating(reductions.for_moments(a, dtype, out))
-    return deliver(reductions.masked_mean(x, _numbers_in(x, where), axis, keepdims), out)
+    x = reductions.for_moments(a, dtype, out)
+    result = reductions.masked_mean(floating(x), _numbers_in(x, where), axis, keepdims)
+    return deliver(rounded(result, x.dtype), out)
 
 
 @everywhere(np.nanvar)
@@ -61,10 +64,10 @@ def nanvar(
     mean: Any = None,
     correction: Any = None,
 ) -> Array:
-    x = floating(reductions.for_spread(a, dtype, out))
-    ddof = reductions.degrees_lost(ddof, correction)
-    result = reductions.masked_variance(x, _numbers_in(x, where), axis, keepdims, ddof, mean)
-    return deliver(result, out)
+    x = reductions.for_spread(a, dtype, out)
+    ddof, mask = reductions.degrees_lost(ddof, correction), _numbers_in(x, where)
+    result = reductions.masked_variance(floating(x), mask, axis, keepdims, ddof, mean)
+    return deliver(rounded(result, x.dtype), out)
 
 
 @everywhere(np.nanstd)
@@ -72,7 +75,8 @@ def nanstd(
     a: Any, axis: Axis = None, dtype: Any = None, out: Any = None, *args: Any, **kwargs: Any
 ) -> Array:
     x = reductions.for_spread(a, dtype, out)
-    return deliver(elementwise.sqrt(nanvar(x, axis, None, None, *args, **kwargs)), out)
+    result = elementwise.sqrt(nanvar(floating(x), axis, None, None, *args, **kwargs))
+    return deliver(rounded(result, x.dtype), out)
 
 
 def _extreme(reduce: Callable[..., Array], loser: float) -> Callable[..., Array]:
@@ -88,7 +92,7 @@ def _extreme(reduce: Callable[..., Array], loser: float) -> Callable[..., Array]
         has_start = initial is not None and initial == initial
         start = initial if has_start or initial is None else loser
         best = reduce(_replace_nan(x, loser), axis, None, keepdims, start, where)
-        if x.dtype.kind == "f" and not has_start:
+        if kind_of(x.dtype) == "f" and not has_start:
             best = searching.where(_numbers_in(x, where).any(axis, keepdims=keepdims), best, nan)
         return deliver(best, out, "unsafe")
 

@@ -162,7 +162,7 @@ def dtype_on(device: Device, dtype: Any) -> DType:
 def common_dtype(*values: Any) -> DType:
     """NumPy's promotion of arrays and Python's numbers, at the precision of their device."""
     types = [x.dtype if type(x) is Array else x for x in values]
-    return arguments.narrow(np.result_type(*types), device_of(*values))
+    return arguments.narrow(dtypes.promoted(*types), device_of(*values))
 
 
 def cast(x: Array, dtype: DType) -> Array:
@@ -191,7 +191,7 @@ def as_mask(value: Any, device: Device) -> Array:
 
 
 def require_cast(source: DType, target: DType, casting: Any) -> None:
-    if not np.can_cast(source, target, casting):
+    if not dtypes.can_cast(source, target, casting):
         raise TypeError(f"cannot cast {source} to {target} under the rule {casting!r}")
 
 

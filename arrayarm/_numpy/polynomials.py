@@ -12,6 +12,7 @@ from .._core.array import Array
 from . import linalg
 from .calculus import convolve
 from .diagonals import diagflat
+from .halves import in_float32
 from .joining import resize, trim_zeros
 from .operands import (
     cast,
@@ -29,6 +30,7 @@ from .sorting import sort
 
 
 @everywhere(np.polyval)
+@in_float32
 def polyval(p: Any, x: Any) -> Array:
     device = device_of(p, x)
     at, value = operand(x, device), None
@@ -38,6 +40,7 @@ def polyval(p: Any, x: Any) -> Array:
 
 
 @everywhere(np.vander)
+@in_float32
 def vander(x: Any, N: int | None = None, increasing: Any = False) -> Array:
     x = operand(x)
     if x.ndim != 1:
@@ -97,6 +100,7 @@ def polyint(p: Any, m: int = 1, k: Any = None) -> Array:
 
 
 @off_cpu(np.polydiv)
+@in_float32
 def polydiv(u: Any, v: Any) -> tuple[Array, Array]:
     dividend, divisor = promoted(*map(floating, atleast_1d(u, v)))
     steps, rest = len(dividend) - len(divisor) + 1, dividend.copy()
@@ -109,6 +113,7 @@ def polydiv(u: Any, v: Any) -> tuple[Array, Array]:
 
 
 @off_cpu(np.poly)
+@in_float32
 def poly(seq_of_zeros: Any) -> Array:
     zeros = atleast_1d(seq_of_zeros)
     if zeros.ndim == 2 and zeros.shape[0] == zeros.shape[1] > 0:
@@ -124,6 +129,7 @@ def poly(seq_of_zeros: Any) -> Array:
 
 
 @off_cpu(np.roots)
+@in_float32
 def roots(p: Any) -> Array:
     given = atleast_1d(p)
     if given.ndim != 1:
@@ -143,6 +149,7 @@ def roots(p: Any) -> Array:
 
 
 @off_cpu(np.polyfit)
+@in_float32
 def polyfit(
     x: Any, y: Any, deg: int, rcond: Any = None, full: Any = False, w: Any = None, cov: Any = False
 ) -> Any:

@@ -10,6 +10,8 @@ import numpy as np
 from .._api import arguments, elementwise, linear_algebra, manipulation, matrix_functions
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import can_cast
+from .halves import in_float32
 from .operands import cast, deliver, dtype_on, integers, operands, promoted, require_cast
 from .padding import pad
 from .registry import FROM_NUMPY_2_5, everywhere, off_cpu, require
@@ -35,11 +37,13 @@ def _ufunc(product: Callable[..., Array]) -> Callable[..., Array]:
         require(axis.keys() <= ({"axis"} if product is linear_algebra.vecdot else set()), "options")
         a, b = operands(x1, x2)
         require(a.ndim and b.ndim, "a 0-d operand")
+        out = out[0] if type(out) is tuple else out
         if dtype is not None:
             dtype = dtype_on(a.device, dtype)
             require_cast(arguments.promote(a.device, a.dtype, b.dtype), dtype, casting)
+            if product is linear_algebra.matmul and all(can_cast(x.dtype, dtype) for x in (a, b)):
+                return deliver(product(a, b, dtype=dtype), out, casting)
             a, b = cast(a, dtype), cast(b, dtype)
-        out = out[0] if type(out) is tuple else out
         if product is linear_algebra.matmul:
             return _matmul(a, b, out, casting)
         return deliver(product(a, b, **axis), out, casting)
@@ -115,6 +119,7 @@ def kron(a: Any, b: Any) -> Array:
 
 
 @everywhere(np.cross)
+@in_float32
 def cross(
     a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Array:

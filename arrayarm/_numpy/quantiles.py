@@ -12,6 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.protocol import Shape
 from .fallback import on_cpu
+from .halves import in_float32
 from .operands import NUMBERS, Axis, cast, deliver, device_of, floating, operand, ordered, parameter
 from .registry import everywhere, off_cpu, require
 
@@ -66,6 +67,7 @@ def _midpoint(low: Array, high: Array) -> Array:
 
 
 @everywhere(np.median)
+@in_float32
 def median(
     a: Any, axis: Axis = None, out: Any = None, overwrite_input: Any = False, keepdims: Any = False
 ) -> Array:
@@ -82,6 +84,7 @@ def median(
 
 
 @everywhere(np.nanmedian)
+@in_float32
 def nanmedian(
     a: Any, axis: Axis = None, out: Any = None, overwrite_input: Any = False, keepdims: Any = False
 ) -> Array:
@@ -107,6 +110,7 @@ def _pick(rows: Array, places: Any) -> Array:
 
 
 def _quantile_function(whole: int, skips_nan: bool) -> Callable[..., Array]:
+    @in_float32
     def quantile(
         a: Any,
         q: Any,

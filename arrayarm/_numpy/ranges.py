@@ -12,6 +12,8 @@ from .._api import arguments, creation, elementwise, manipulation, primitives, s
 from .._api.devices import device_or_default, find_device
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import is_half, kind_of, promoted
+from .halves import in_float32
 from .operands import (
     NUMBERS,
     cast,
@@ -30,7 +32,7 @@ from .registry import everywhere, off_cpu, require
 def _real(value: Any) -> Any:
     """A bound of a range, as Python's number."""
     is_scalar = isinstance(value, Array | np.generic | np.ndarray) and not value.ndim
-    number = value.item() if is_scalar and value.dtype.kind in "biuf" else value
+    number = value.item() if is_scalar and kind_of(value.dtype) in "biuf" else value
     require(type(number) in (bool, int, float), f"a range of {type(value).__name__}")
     return number
 
@@ -55,7 +57,7 @@ def arange(
         limits = np.iinfo(dtype)
         require(whole is not None, "a range of integers between fractions")
         require(not whole or limits.min <= whole[-1] <= limits.max, "a range that wraps around")
-    if dtype.kind in "iu" or (first + stride) - first == stride:
+    if dtype.kind in "iu" or is_half(dtype) or (first + stride) - first == stride:
         return creation.arange(first, end, stride, dtype=dtype, device=home)
     # NumPy steps by the difference of its first two values, which rounding has changed.
     length = max(0, math.ceil((end - first) / stride))
@@ -70,11 +72,12 @@ def _ends(start: Any, stop: Any, device: Any = None) -> list[Array]:
     ends = [operand(end, home) for end in (start, stop)]
     strong = [x for x, given in zip(ends, (start, stop), strict=True) if type(given) not in NUMBERS]
     weak = [end for end in (start, stop) if type(end) in NUMBERS]
-    dtype = arguments.narrow(np.result_type(*[x.dtype for x in strong], *weak, 1.0), home)
+    dtype = arguments.narrow(promoted(*[x.dtype for x in strong], *weak, 1.0), home)
     return [cast(x, dtype) for x in ends]
 
 
 @everywhere(np.linspace, creates=True)
+@in_float32
 def linspace(
     start: Any,
     stop: Any,
@@ -109,6 +112,7 @@ def linspace(
 
 
 @off_cpu(np.logspace, creates=True)
+@in_float32
 def logspace(
     start: Any,
     stop: Any,
@@ -129,6 +133,7 @@ def logspace(
 
 
 @off_cpu(np.geomspace, creates=True)
+@in_float32
 def geomspace(
     start: Any, stop: Any, num: Any = 50, endpoint: Any = True, dtype: Any = None, axis: int = 0
 ) -> Array:

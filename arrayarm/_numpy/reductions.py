@@ -9,7 +9,8 @@ from .._api import arguments, elementwise, manipulation, searching, statistical,
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.dtypes import DType
+from .._core.dtypes import DType, kind_of
+from .halves import rounded
 from .operands import (
     Axis,
     along,
@@ -171,9 +172,9 @@ def for_moments(a: Any, dtype: Any, out: Any) -> Array:
     """`a` in the floating dtype that the call sets, if it sets one."""
     x = operand(a)
     wanted = working_dtype(x, dtype, out)
-    if wanted is None or (dtype is None and wanted.kind not in "fc"):
+    if wanted is None or (dtype is None and kind_of(wanted) not in "fc"):
         return x
-    require(wanted.kind in "fc", f"a mean or a spread needs a floating dtype, not {wanted}")
+    require(kind_of(wanted) in "fc", f"a mean or a spread needs a floating dtype, not {wanted}")
     return cast(x, wanted)
 
 
@@ -211,7 +212,8 @@ def mean(
     x = for_moments(x, dtype, out)
     if where is True:
         return deliver(statistical.mean(x, axis=axis, keepdims=bool(keepdims)), out, "unsafe")
-    return deliver(masked_mean(floating(x), _mask_for(x, where), axis, keepdims), out, "unsafe")
+    result = masked_mean(floating(x), _mask_for(x, where), axis, keepdims)
+    return deliver(rounded(result, x.dtype), out, "unsafe")
 
 
 def masked_variance(x: Array, mask: Array, axis: Axis, keepdims: Any, *options: Any) -> Array:
@@ -246,7 +248,7 @@ def _spread(is_root: bool) -> Callable[..., Array]:
             result = reduce(x, axis=axis, correction=ddof, keepdims=bool(keepdims))
         else:
             result = masked_variance(floating(x), _mask_for(x, where), axis, keepdims, ddof, mean)
-            result = elementwise.sqrt(result) if is_root else result
+            result = rounded(elementwise.sqrt(result) if is_root else result, x.dtype)
         return deliver(result, out, "unsafe")
 
     return spread

@@ -8,6 +8,7 @@ import numpy as np
 from .._api import arguments, creation, manipulation, searching, sets
 from .._core import dtypes
 from .._core.array import Array
+from .._core.dtypes import kind_of
 from .operands import operand, operands, promoted
 from .registry import POOLED_FROM, everywhere, off_cpu, require
 from .sorting import lexsort, order_of, sort
@@ -35,7 +36,7 @@ def unique(
         order = order_of(items) if is_flat else lexsort(rows.T[::-1])
         rows = rows[order]
     differs = (rows[1:] != rows[:-1]).any(1)
-    if is_flat and equal_nan and x.dtype.kind in "fc":
+    if is_flat and equal_nan and kind_of(x.dtype) in "fc":
         differs &= rows[:-1, 0] == rows[:-1, 0]
     is_first = creation.ones(len(rows), dtype=dtypes.bool_, device=x.device)
     is_first[1:] = differs

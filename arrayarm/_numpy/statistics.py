@@ -6,12 +6,14 @@ import numpy as np
 
 from .._api import arguments, elementwise, manipulation
 from .._core.array import Array
+from .halves import in_float32
 from .operands import Axis, cast, common_dtype, device_of, dtype_on, floating, operand
 from .registry import everywhere
 from .shapes import atleast_2d
 
 
 @everywhere(np.average)
+@in_float32
 def average(
     a: Any, axis: Axis = None, weights: Any = None, returned: Any = False, *, keepdims: Any = False
 ) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._api import arguments, creation, manipulation, searching, sorting
 from .._core.array import Array
-from .._core.dtypes import DType
+from .._core.dtypes import DType, can_cast, kind_of
 from . import reductions
 from .index_arrays import unravel
 from .operands import (
@@ -147,8 +147,8 @@ def _outer(ufunc: np.ufunc, a: Any, b: Any, /, **kwargs: Any) -> Any:
 
 def _may_fold(ufunc: np.ufunc, target: DType, given: DType) -> bool:
     """Whether casting to `target` once comes to the same as casting after each step."""
-    if target.kind in "fc":
-        return np.can_cast(given, target, "same_kind")
+    if kind_of(target) in "fc":
+        return can_cast(given, target, "same_kind")
     result = ufunc.resolve_dtypes((target, given, None))[-1]
     return result == target or (ufunc in _TOTALS and {result.kind, target.kind} <= {"i", "u"})
 

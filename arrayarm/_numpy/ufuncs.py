@@ -11,9 +11,10 @@ from .._api.devices import CPU, Device
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.dtypes import DType
+from .._core.dtypes import DType, is_half, kind_of
 from .._core.operations import OPS
 from .derived_ufuncs import BY_REAL_PART_FIRST, DERIVED
+from .halves import rounded
 from .operands import (
     NUMBERS,
     as_mask,
@@ -50,9 +51,21 @@ def _loop(
     device: Device,
 ) -> list[DType]:
     """The dtype of each operand and result. `dtype` is a name, since float64 equals None."""
-    wanted = (None,) * ufunc.nin + (np.dtype(dtype) if dtype else None,) * ufunc.nout
-    loop = ufunc.resolve_dtypes(given + (None,) * ufunc.nout, signature=wanted, casting=casting)
-    return [nearest_dtype(each, device) for each in loop]
+    result = dtypes.named(dtype) if dtype else None
+    # float16 has every loop, so it stands in for bfloat16.
+    halves = [each for each in (*given, result) if isinstance(each, np.dtype) and is_half(each)]
+    *operands, stand_in = [
+        dtypes.float16 if isinstance(each, np.dtype) and is_half(each) else each
+        for each in (*given, result)
+    ]
+    wanted = (None,) * ufunc.nin + (stand_in,) * ufunc.nout
+    loop = ufunc.resolve_dtypes(
+        (*operands, *(None,) * ufunc.nout), signature=wanted, casting=casting
+    )
+    if not halves:
+        return [nearest_dtype(each, device) for each in loop]
+    half = dtypes.promoted(*halves) if result is None or not is_half(result) else result
+    return [half if each == dtypes.float16 else nearest_dtype(each, device) for each in loop]
 
 
 def nearest_dtype(dtype: DType, device: Device) -> DType:
@@ -83,7 +96,7 @@ def compute(
     loop = _loop(ufunc, given, wanted, casting, device)
     if not has_array:
         values[0] = _as_array(device, values[0], loop[0])
-    if name is not None and loop[0].kind in OPS[name].kinds:
+    if name is not None and kind_of(loop[0]) in OPS[name].kinds:
         require(len(set(loop[: ufunc.nin])) == 1, "the operands have no common dtype")
         require(OPS[name].result_of(loop[0]) == loop[-1], f"no kernel gives {loop[-1]}")
         for x in values:
@@ -94,7 +107,11 @@ def compute(
     derived = BY_REAL_PART_FIRST if name is not None and loop[0].kind == "c" else DERIVED
     require(ufunc in derived, f"there is no kernel for {loop[0]}")
     require(derived is DERIVED or device is not CPU, "NumPy's loop is quicker")
-    return derived[ufunc](*map(functools.partial(_as_array, device), values, loop))
+    arrays = map(functools.partial(_as_array, device), values, loop)
+    if not is_half(loop[0]) or ufunc is np.spacing:
+        return derived[ufunc](*arrays)
+    widened = [cast(x, dtypes.computed_as(x.dtype)) for x in arrays]
+    return rounded(derived[ufunc](*widened), loop[0])
 
 
 def _is_number(value: Any) -> bool:

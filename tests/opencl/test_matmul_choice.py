@@ -221,5 +221,7 @@ def test_every_default_is_within_the_limits_of_its_family(family, info):
         for strategy in (*dict(table), *others, *family.narrow_reads.values()):
             assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
     for strategy, _ in family.matrix_instructions:
-        fitting = [dtype for dtype in dtypes.STANDARD if choose.fits(Described(info), dtype, strategy)]
+        fitting = [
+            dtype for dtype in dtypes.STANDARD if choose.fits(Described(info), dtype, strategy)
+        ]
         assert fitting == [dtypes.float32 if strategy.name == "sliced" else dtypes.float64]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.array import Array
-from ..._core.dtypes import int64, uint64
+from ..._core.dtypes import float_limits, int64, kind_of, uint64
 from ..._core.protocol import Shape
 from .. import primitives, statistical
 from ..arguments import as_axis, as_integer, cast

@@ -16,7 +16,9 @@ from .parameters import Size, Values, is_any, on_device, shape_for
 from .source import Source
 
 _LIMITS = {dtypes.bool_: (0, 1)} | {
-    dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max) for dtype in dtypes.STANDARD if dtype.kind in "iu"
+    dtype: (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for dtype in dtypes.STANDARD
+    if dtype.kind in "iu"
 }
 _NO_ROOM = "low must be below high, or equal to it with endpoint=True"
 
