@@ -95,7 +95,7 @@ def test_what_is_not_numbers_is_refused(device, value, cause, dtype):
 
 FAULTS = [
     (lambda x: xp.asarray([[1, 2], [3]]), ValueError, "inhomogeneous"),
-    (lambda x: xp.asarray(np.ones(2, "float16")), TypeError, "no dtype float16"),
+    (lambda x: xp.asarray(np.ones(2, np.longdouble)), TypeError, "no dtype float128"),
     (lambda x: xp.asarray([300], dtype=xp.uint8), OverflowError, "300"),
     (lambda x: xp.asarray([1], copy=False), ValueError, "copy=False"),
     (lambda x: xp.asarray(x, dtype=xp.int8, copy=False), ValueError, "copy=False"),

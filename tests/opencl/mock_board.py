@@ -16,7 +16,7 @@ from arrayarm._cl import queue, watchdog
 from arrayarm._cl.backend import OpenCLBackend
 from arrayarm._cl.driver import DeviceLostError
 from arrayarm._cl.runtime import Runtime
-from arrayarm._core import fusion
+from arrayarm._core import deferring, fusion
 from tests.opencl import limits
 
 LAUNCH = "clEnqueueNDRangeKernel"
@@ -63,9 +63,12 @@ class Board:
         self.device = devices._open(OpenCLBackend(self.rt))
 
     def __enter__(self):
+        # These tests expect a first call to reach the driver, whatever the limits plugin has set.
+        self._eager_calls, deferring.EAGER_CALLS = deferring.EAGER_CALLS, limits.USUAL_EAGER_CALLS
         return self
 
     def __exit__(self, *_):
+        deferring.EAGER_CALLS = self._eager_calls
         with suppress(DeviceLostError):
             self.rt.release_idle_memory()
         fusion.backends.remove(self.device._backend)
