@@ -27,6 +27,7 @@ from . import (
 )
 from .interpreter import Formula
 from .launcher import Launcher
+from .matmul.problem import Types
 from .recipes import Recipe
 from .runtime import Runtime, extent
 
@@ -89,8 +90,8 @@ class OpenCLBackend(Launcher):
     def plan_product(self, a: View, b: View, target: View) -> Recipe:
         return matmul.plan(self.runtime, a, b, target)
 
-    def plan_small_product(self, dtype: DType) -> Formula:
-        return small_product.prepare(self.runtime, dtype)
+    def plan_small_product(self, matrix: DType, vector: DType, target: DType) -> Formula:
+        return small_product.prepare(self.runtime, Types(matrix, vector, target))
 
     def plan_picking(self, x: View, picker: View) -> Recipe | None:
         return indexing.plan_picking(self.runtime, x, picker)

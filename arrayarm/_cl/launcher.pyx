@@ -33,9 +33,11 @@ cdef enum:
     MAX_RECIPES = 16384
     # So few indices are quickest in a single work-group.
     MAX_PICKED = 2048
-    # No aligned vector has more elements, so a recipe holds for offsets equal modulo these.
+    # No aligned vector has more elements, so a recipe holds for offsets equal modulo this.
     PACK_PHASES = 16
-    PRODUCT_PHASES = 4
+    # The same for products, as in matmul/problem.py.
+    ALIGNED_ELEMENTS = 4
+    ALIGNED_BYTES = 16
     KEY_WORDS = AA_MAX_STEPS + 2 * AA_OPERANDS + (AA_MAX_DIMENSIONS + 1) * (AA_OPERANDS + 2)
     # On fewer elements than this the launch is all the cost, whichever kernel runs.
     SPECIALISED_FROM = 1 << 10
@@ -65,7 +67,8 @@ def forget_recipes():
 
 
 cdef int64_t *add_layout(int64_t *key, Descriptor x) noexcept:
-    key[0], key[1] = x.rank << 8 | x.code, x.offset % PRODUCT_PHASES
+    cdef int64_t phases = max(<int>ALIGNED_ELEMENTS, ALIGNED_BYTES // <int>aa_sizes[x.code])
+    key[0], key[1] = x.rank << 8 | x.code, x.offset % phases
     memcpy(key + 2, x.lengths, 2 * x.rank * sizeof(int64_t))
     return key + 2 + 2 * x.rank
 
@@ -198,7 +201,7 @@ cdef class Launcher(Backend):
         if a.rank == b.rank == 2 and min(a.lengths[0], b.lengths[1]) == 1:
             if target.count * a.lengths[1] <= SMALL_PRODUCT_TERMS:
                 return self.multiply_small(a, b, target)
-        words[0] = -1  # as no program's key begins
+        words[0] = -1 - target.code  # negative, as no program's key begins
         cdef int64_t *end = add_layout(add_layout(words + 1, a), b)
         key = PyBytes_FromStringAndSize(<char *>words, (end - words) * sizeof(int64_t))
         recipe = self.recall(key)
@@ -215,11 +218,14 @@ cdef class Launcher(Backend):
         """The result is a row or a column."""
         cdef SmallProduct call
         cdef Operands operands
-        cdef Formula formula = self.small_products.get(a.code)
-        if formula is None:
-            formula = self.small_products[a.code] = self.plan_small_product(dtype_of(a.code))
         cdef int along = b.lengths[1] > 1  # the axis of the result, and the matrix's too
         matrix, vector = (b, a) if along else (a, b)
+        key = (matrix.code << 8 | vector.code) << 8 | target.code
+        cdef Formula formula = self.small_products.get(key)
+        if formula is None:
+            formula = self.small_products[key] = self.plan_small_product(
+                dtype_of(matrix.code), dtype_of(vector.code), dtype_of(target.code)
+            )
         call.target, call.matrix, call.vector = target.offset, matrix.offset, vector.offset
         call.target_stride, call.row_stride = target.strides[along], matrix.strides[along]
         call.depth_stride, call.vector_stride = matrix.strides[1 - along], vector.strides[along]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.dtypes import DType
 from .matmul import choose, defaults, forget_plans, tuned
 from .matmul.plan import Plan, UnfitError
 from .matmul.problem import describe
@@ -36,8 +35,9 @@ class Trial(NamedTuple):
 class Search:
     """Tries strategies on one product, and saves each that is the best so far."""
 
-    def __init__(self, rt: Runtime, dtype: DType, sizes: tuned.Sizes) -> None:
+    def __init__(self, rt: Runtime, dtype: str, sizes: tuned.Sizes) -> None:
         self.rt, self.dtype, self.sizes = rt, dtype, sizes
+        self._types = types = tuned.types_of(dtype)
         m, n, k = sizes
         # With small integers every sum is exact in any order, so one wrong output shows in the
         # product with a random vector, which the host can afford at any size.
@@ -45,9 +45,9 @@ class Search:
         a, b = (generator.integers(-3, 4, shape, np.int8) for shape in ((m, k), (k, n)))
         self._probe = generator.integers(1, 1000, n).astype(np.float64)
         self._expected = a @ (b @ self._probe)
-        self._operands = [rt.upload(a.astype(dtype)), rt.upload(b.astype(dtype))]
+        self._operands = [rt.upload(a.astype(types.a)), rt.upload(b.astype(types.b))]
         left, right = self._operands
-        self._problem = describe(left, right, rt.empty((m, n), dtype))
+        self._problem = describe(left, right, rt.empty((m, n), types.c))
 
         plan = choose.make_plan(rt, self._problem)
         self.before = self.after = self._time(plan, hopeless=float("inf"))
@@ -87,7 +87,8 @@ class Search:
     def _time(self, plan: Plan, hopeless: float) -> float:
         """The median time of a plan's kernels, once their result has been checked."""
         rt, (a, b) = self.rt, self._operands
-        out = rt.upload(np.full(self.sizes[:2], np.nan, self.dtype))
+        unwritten = np.iinfo(np.int32).max if self._types.widens_bytes else np.nan
+        out = rt.upload(np.full(self.sizes[:2], unwritten, self._types.c))
         plan.run(a, b, out)
         with np.errstate(all="ignore"):
             if not np.array_equal(rt.download(out) @ self._probe, self._expected):
@@ -105,8 +106,8 @@ class Search:
         tried: set[Blocked] = set()
 
         def is_new(strategy: Blocked) -> bool:
-            is_sound = choose.fits(self.rt, self.dtype, strategy)
-            return strategy not in tried and is_sound and strategy.is_accurate(self._problem)
+            is_sound = choose.fits(self.rt, self._types, strategy)
+            return strategy not in tried and is_sound and strategy.suits(self._problem)
 
         for strategy in filter(is_new, self._seeds()):
             tried.add(strategy)
@@ -124,10 +125,10 @@ class Search:
         for strategy, _ in choose.ranked(self.rt, self._problem):
             if isinstance(strategy, Blocked):
                 yield strategy
-        yield from (strategy for strategy, _ in choose.table(self.rt, self.dtype))
+        yield from (strategy for strategy, _ in choose.table(self.rt, self._types))
         if self.rt.info.is_gpu:  # another family's favourite may suit this GPU better
             for other in (defaults.MALI, *defaults.MALI_MODELS.values(), defaults.DESKTOP):
-                yield other.blocked[self.dtype.itemsize][0][0]
+                yield other.blocked[self._types.sums.itemsize][0][0]
 
 
 class _WrongResultError(RuntimeError):

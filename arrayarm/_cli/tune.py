@@ -35,6 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MxNxK",
         help="products to tune, each of an M x K matrix by a K x N one (default: two squares)",
     )
+    parser.add_argument(
+        "--dtype",
+        choices=tuned.DTYPES,
+        nargs="+",
+        action="extend",
+        help="the operands to tune for (default: all that the device has)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,12 +49,16 @@ def run(args: argparse.Namespace) -> int:
     rt = _runtime(args.device)
     is_discrete = rt.info.is_gpu and not rt.info.unified
     shapes = args.shape or (DISCRETE_GPU_SHAPES if is_discrete else DEFAULT_SHAPES)
-    dtypes = [dtype for dtype in tuned.DTYPES.values() if dtype.itemsize == 4 or rt.info.fp64]
+    offered = [dtype for dtype in tuned.DTYPES if dtype != "float64" or rt.info.fp64]
+    dtypes = dict.fromkeys(args.dtype or offered)
+    if lacking := dtypes.keys() - offered:
+        raise ValueError(f"{rt.name} has no {lacking.pop()}: choose among {', '.join(offered)}")
     jobs = [(dtype, sizes) for dtype in dtypes for sizes in dict.fromkeys(shapes)]
     for dtype, (m, n, k) in jobs:
-        if (nbytes := max(m * n, m * k, n * k) * dtype.itemsize) > rt.max_bytes:
+        a, b, c = (each.itemsize for each in tuned.types_of(dtype))
+        if (nbytes := max(m * k * a, k * n * b, m * n * c)) > rt.max_bytes:
             raise MemoryError(
-                f"{m}x{n}x{k} needs a {dtype} array of {nbytes:,} bytes, and {rt.name} allows "
+                f"{m}x{n}x{k} in {dtype} needs an array of {nbytes:,} bytes, and {rt.name} allows "
                 f"{rt.max_bytes:,}: tune a smaller shape, whose result also serves large ones"
             )
     tuned.check_writable()

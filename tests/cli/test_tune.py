@@ -15,6 +15,7 @@ from arrayarm._cl.matmul.tiled import Tiled
 from arrayarm._cli import main
 
 SIZES = 12, 8, 10
+EVERY_DTYPE = tuned.DTYPES
 GOOD = Native(3, 4, 2, 2, 2, band=2)
 
 
@@ -25,9 +26,11 @@ class Unbuildable(Tiled):
 
 class Unlaunchable(Native):
     def plan(self, plan, p, splits):
-        empty = plan.rt.cl.LocalMemory(0)
-        kernel = plan.rt.kernel("refused", "__kernel void refused(__local int *x) {}", "L")
-        plan.run = lambda *views: kernel((1,), (1,), empty)
+        def refuse(*views):  # drivers differ in which bad launches they turn down
+            status = plan.rt.cl.status_code.INVALID_WORK_GROUP_SIZE
+            raise plan.rt.driver_error(status, "clEnqueueNDRangeKernel")
+
+        plan.run = refuse
 
 
 class MissesATerm(Native):
@@ -44,7 +47,7 @@ class MissesARow(Native):
 def file(tmp_path, monkeypatch):
     monkeypatch.setattr(tuned, "path", lambda: tmp_path / "arrayarm" / "tuning.json")
     monkeypatch.setattr(tuned, "_loaded", {})
-    monkeypatch.setattr(tuned, "DTYPES", {"float32": xp.float32})
+    monkeypatch.setattr(tuned, "DTYPES", ("float32",))
     yield tuned.path()
     forget_plans()
 
@@ -77,11 +80,25 @@ def test_the_best_sound_candidate_is_saved_and_used(opencl, rt, monkeypatch, cap
     assert progress.count("does not build") == progress.count("does not launch") == 1
     assert progress.count("wrong result") == 2
     assert all(word in out for word in ("before", "after", str(GOOD), str(file)))
-    assert tuned.load(rt.info) == [(xp.float32, SIZES, GOOD)]
+    assert tuned.load(rt.info) == [("float32", SIZES, GOOD)]
     with xp.profile() as profile:
         product = a @ b
     assert str(GOOD) in [event.detail for event in profile.events]
     np.testing.assert_array_equal(np.asarray(product.to_device("cpu")), np.full((12, 8), 10))
+
+
+@pytest.mark.parametrize(("dtype", "other"), [("bfloat16", "bfloat16"), ("int8", "uint8")])
+def test_a_narrow_dtype_is_tuned_and_used(opencl, rt, monkeypatch, capsys, dtype, other):
+    monkeypatch.setattr(tuned, "DTYPES", EVERY_DTYPE)
+    script(monkeypatch, rt, [MissesARow(*dataclasses.astuple(GOOD)), GOOD], seconds=0.5)
+    assert tune(opencl, "--dtype", dtype, "--seconds", "1000") == 0
+    assert capsys.readouterr().err.count("wrong result") == 1
+    assert tuned.load(rt.info) == [(dtype, SIZES, GOOD)]
+    a = xp.asarray(np.ones((12, 10), getattr(xp, dtype)), device=opencl)
+    b = xp.asarray(np.ones((10, 8), getattr(xp, other)), device=opencl)
+    with xp.profile() as profile:
+        xp.matmul(a, b, dtype=tuned.types_of(dtype).c)
+    assert str(GOOD) in [event.detail for event in profile.events]
 
 
 def test_nothing_is_saved_without_a_gain(opencl, rt, monkeypatch, capsys, file):
@@ -101,11 +118,11 @@ def test_an_interrupt_keeps_the_best_so_far(opencl, rt, monkeypatch, capsys):
     out = capsys.readouterr().out
     assert str(GOOD) in out
     assert "4x4x4" in out.partition("not reached")[0]
-    assert tuned.load(rt.info) == [(xp.float32, SIZES, GOOD)]
+    assert tuned.load(rt.info) == [("float32", SIZES, GOOD)]
 
 
 def test_no_candidate_starts_that_would_overrun(rt, monkeypatch):
-    search, clock = tuner.Search(rt, xp.float32, SIZES), [0]
+    search, clock = tuner.Search(rt, "float32", SIZES), [0]
 
     def attempt(strategy):
         clock[0] += 3
@@ -118,19 +135,19 @@ def test_no_candidate_starts_that_would_overrun(rt, monkeypatch):
 
 
 def test_the_search_moves_towards_faster_candidates(rt, monkeypatch):
-    search = tuner.Search(rt, xp.float32, SIZES)
+    search = tuner.Search(rt, "float32", SIZES)
     monkeypatch.setattr(search, "_seeds", lambda: [GOOD])
     tried = []
     for strategy in itertools.islice(search._candidates(), 80):
         tried.append(strategy)
         search._times[strategy] = 1 + abs(math.log2(strategy.n0 / 16)) + abs(strategy.k0 - 4)
     assert len(set(tried)) == len(tried)
-    assert all(choose.fits(rt, xp.float32, strategy) for strategy in tried)
+    assert all(choose.fits(rt, tuned.types_of("float32"), strategy) for strategy in tried)
     assert min(search._times.values()) == 1
 
 
 def test_candidates_are_timed_by_events(rt):
-    trial = tuner.Search(rt, xp.float32, SIZES).attempt(GOOD)
+    trial = tuner.Search(rt, "float32", SIZES).attempt(GOOD)
     assert trial.seconds > 0
     assert not trial.fault
 
@@ -141,6 +158,7 @@ def test_candidates_are_timed_by_events(rt):
         (["--shape", "64x64"], "is not MxNxK"),
         (["--shape", "0x4x4"], "is not MxNxK"),
         (["--shape", "64x1x64"], "matrix-vector"),
+        (["--dtype", "int16"], "invalid choice"),
         (["--seconds", "0"], "positive number"),
         (["--seconds", "nan"], "positive number"),
     ],

@@ -21,11 +21,3 @@ INLINE void mma(__local value *lanes, value *c0, value *c1, value *c2, value *c3
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
-
-// cp.async, which here has ended as soon as it starts.
-INLINE void start_copy(__local value *target, const __global value *source, int count, bool reads) {
-    for (int i = 0; i < count; i++) target[i] = reads ? source[i] : 0;
-}
-
-#define close_copies()
-#define await_copies(pending)

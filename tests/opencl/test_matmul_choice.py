@@ -5,11 +5,11 @@ import types
 
 import numpy as np
 import pytest
-from matmul_checks import Placed, check, numbers, operands
+from matmul_checks import Placed, check, numbers, operands, types_named
 
 from arrayarm._cl.loops import row_major_strides
 from arrayarm._cl.matmul import choose, defaults, forget_plans, gemm, matmul, tuned
-from arrayarm._cl.matmul.problem import describe
+from arrayarm._cl.matmul.problem import Types, describe
 from arrayarm._cl.matmul.registers import Native
 from arrayarm._cl.matmul.sliced import LEAST_DEPTH, Sliced
 from arrayarm._cl.matmul.tiled import Tiled
@@ -23,6 +23,8 @@ BOARD = DeviceInfo(
 CARD = DeviceInfo(
     "H100", "NVIDIA", "1", "nvidia", True, True, 1024, 48 << 10, 1 << 34, 132, False, 1 << 36
 )
+HALVES, BYTES = "float16 float16 float16", "int8 uint8 int32"
+KHR = "cl_khr_integer_dot_product"
 
 
 @pytest.fixture
@@ -139,11 +141,11 @@ def test_a_strategy_that_does_not_build_gives_way_to_the_next(rt, monkeypatch):
 class Described:
     """As much of a runtime as choosing needs."""
 
-    def __init__(self, info, capability=9, vector_width=8, **changes):
+    def __init__(self, info, capability=9, vector_width=8, offers="", **changes):
         self.info = dataclasses.replace(info, **changes)
         self.max_bytes = info.max_alloc
         self.device = types.SimpleNamespace(
-            extensions="cl_nv_device_attribute_query",
+            extensions=f"cl_nv_device_attribute_query {offers}",
             compute_capability_major_nv=capability,
             compute_capability_minor_nv=0,
             native_vector_width_float=vector_width,
@@ -152,7 +154,8 @@ class Described:
 
 def first_choice(device, m, n, k, stack=(), dtype="float32"):
     shapes = (*stack, m, k), (*stack, k, n), (*stack, m, n)
-    views = (View(None, np.dtype(dtype), shape, row_major_strides(shape)) for shape in shapes)
+    typed = types_named(dtype) if " " in dtype else Types.of(np.dtype(dtype))
+    views = (View(None, *pair, row_major_strides(pair[1])) for pair in zip(typed, shapes, strict=True))
     return next(choose.ranked(device, describe(*views)))
 
 
@@ -177,6 +180,17 @@ def first_choice(device, m, n, k, stack=(), dtype="float32"):
         (Described(BOARD, name="Mali-G710"), (900, 900, 900), "reshaped_right"),
         (Described(BOARD, family="adreno"), (900, 900, 900), "reshaped_right"),
         (Described(BOARD, family="cpu"), (2000, 2000, 2000), "reshaped"),
+        (Described(CARD), (4096, 4096, 4096, (), HALVES), "tiled_tensor"),
+        (Described(CARD, capability=8), (1000, 1000, 1000, (), BYTES), "tiled_tensor"),
+        (Described(CARD), (3001, 3001, 3001, (), HALVES), "tiled"),
+        (Described(CARD), (3000, 3000, 3000, (), "float16 bfloat16 float32"), "tiled"),
+        (Described(CARD), (3000, 3000, 3000, (), "float16 float32 float32"), "tiled"),
+        (Described(CARD), (3000, 3000, 3000, (), "int8"), "tiled"),
+        (Described(CARD, capability=7), (3000, 3000, 3000, (), HALVES), "tiled"),
+        (Described(CARD, driver="PoCL 6.0"), (3000, 3000, 3000, (), BYTES), "tiled"),
+        (Described(CARD, family="other"), (3000, 3000, 3000, (), BYTES), "tiled"),
+        (Described(CARD, family="other", offers=KHR), (3000, 3000, 3000, (), BYTES), "tiled_dots"),
+        (Described(CARD, family="other", offers=KHR), (3000, 3000, 3000, (), "int32"), "tiled"),
         # Packing would move more than the product itself does.
         (Described(BOARD), (4, 3000, 3000), "native"),
         (Described(BOARD, family="cpu"), (24, 32, 200_000), "native"),
@@ -193,10 +207,16 @@ def test_tiny_matrices_in_a_stack_of_two_axes_get_no_tiles():
 
 
 def test_tuning_does_not_spread_slices_to_shallower_products(monkeypatch):
-    result = tuned.Result(dtypes.float32, (4096, 4096, 4096), Sliced(band=3))
+    result = tuned.Result("float32", (4096, 4096, 4096), Sliced(band=3))
     monkeypatch.setattr(tuned, "load", lambda info: [result])
     assert first_choice(Described(CARD), 3000, 3000, LEAST_DEPTH).strategy == result.strategy
     assert first_choice(Described(CARD), 3000, 3000, LEAST_DEPTH - 1).strategy.name == "tiled"
+
+
+def test_a_mobile_gpu_takes_bytes_in_words_of_four():
+    board = Described(BOARD, name="Mali-G76", offers="cl_arm_integer_dot_product_int8")
+    assert first_choice(board, 900, 900, 900, dtype=BYTES).strategy.k0 % 4 == 0
+    assert first_choice(board, 900, 900, 900, dtype="int32").strategy.k0 == 2
 
 
 def test_only_products_with_few_tiles_are_split():
@@ -215,13 +235,15 @@ def test_only_products_with_few_tiles_are_split():
     ],
 )
 def test_every_default_is_within_the_limits_of_its_family(family, info):
-    for dtype in dtypes.STANDARD[1:]:
-        table = family.blocked[max(dtype.itemsize, 4)]
+    narrow = map(types_named, (HALVES, BYTES, "bfloat16 float32 float32"))
+    every = [*map(Types.of, dtypes.STANDARD[1:]), *narrow]
+    for each in every:
+        table = family.blocked[max(each.sums.itemsize, 4)]
+        table += family.dot_products if each.widens_bytes else ()
         others = family.matrix_vector, family.dot, family.columns, family.stacked
         for strategy in (*dict(table), *others, *family.narrow_reads.values()):
-            assert choose.fits(Described(info), dtype, strategy), (strategy, dtype)
+            assert choose.fits(Described(info), each, strategy), (strategy, each)
     for strategy, _ in family.matrix_instructions:
-        fitting = [
-            dtype for dtype in dtypes.STANDARD if choose.fits(Described(info), dtype, strategy)
-        ]
-        assert fitting == [dtypes.float32 if strategy.name == "sliced" else dtypes.float64]
+        (fitting,) = (each for each in every if choose.fits(Described(info), each, strategy))
+        served = {"sliced": "float32", "tiled_mma": "float64", "tiled_tensor": "float16 int8"}
+        assert fitting.a.name in served[strategy.name].split()

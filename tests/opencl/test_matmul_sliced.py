@@ -1,25 +1,25 @@
 """float32 products from bfloat16 slices: on tensor cores if there are any, and else emulated."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pytest
-from matmul_checks import Placed, check, operands
+from matmul_checks import Placed, check, emulation, operands
 
 from arrayarm._cl import nvidia
 from arrayarm._cl.matmul import choose
-from arrayarm._cl.matmul.problem import describe
+from arrayarm._cl.matmul.problem import Types, describe
 from arrayarm._cl.matmul.sliced import Sliced, has_wgmma
 from arrayarm._cl.matmul.strategy import Direct
 from arrayarm._cl.runtime import BuildError
+from arrayarm._core.dtypes import float32
 from arrayarm._core.view import View
 
 
 @dataclass(frozen=True)
 class Emulated(Sliced):
     def _instructions(self, rt):
-        return Path(__file__).with_name("wgmma_emulation.cl").read_text(), None
+        return emulation("wgmma"), None
 
     def source(self, rt, p):
         return super().source(rt, p).replace("refusals[STAGES];", "refusals[STAGES + 12 * GROUP];")
@@ -35,7 +35,7 @@ def strategy(rt):
     """A device too small for the emulation holds its plainest kernel to the same answers."""
     if has_wgmma(rt):
         return Sliced()
-    has_room = rt.info.local_bytes >= 64 << 10 and choose.fits(rt, np.dtype("f4"), Sliced())
+    has_room = rt.info.local_bytes >= 64 << 10 and choose.fits(rt, Types.of(float32), Sliced())
     return Emulated() if has_room else Direct()
 
 

@@ -1,11 +1,10 @@
 """Each strategy at ragged sizes, whether or not this device would choose it."""
 
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 import numpy as np
 import pytest
-from matmul_checks import check, operands
+from matmul_checks import check, emulation, operands
 
 from arrayarm._cl.matmul import choose
 from arrayarm._cl.matmul.mma import TiledMma, has_mma
@@ -79,7 +78,7 @@ class EmulatedMma(TiledMma):
     """With the instruction written in OpenCL C, which needs local memory for its operands."""
 
     def _instructions(self, rt):
-        return Path(__file__).with_name("mma_emulation.cl").read_text()
+        return emulation("mma", "async")
 
     def source(self, rt, p):
         source = super().source(rt, p)
@@ -161,7 +160,7 @@ def test_nan_and_infinity_reach_their_own_outputs_only(rt, strategy):
 def test_scratch_is_bounded(rt, monkeypatch, sizes, stacks):
     monkeypatch.setattr(choose, "SCRATCH_BYTES", 1600)
     plan = check(rt, BOTH, *operands(*sizes, stacks=stacks), splits=2, alpha=2, beta=3)
-    assert max(plan.scratch.values()) <= 400
+    assert max(plan.scratch.values()) <= 1600
 
 
 def test_a_broadcast_operand_is_packed_once(rt):

@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 
 import pytest
+from matmul_checks import types_named
 
 from arrayarm._cl.matmul import tuned
 from arrayarm._cl.matmul.mma import TiledMma
 from arrayarm._cl.matmul.registers import Native, Reshaped
+from arrayarm._cl.matmul.tensor import TiledTensor
 from arrayarm._cl.runtime import DeviceInfo
-from arrayarm._core.dtypes import float32, float64
 
 STORED = Path(__file__).with_name("tuning_v1.json").read_text()
 BOARD = DeviceInfo(
@@ -33,7 +34,8 @@ CARD = dataclasses.replace(
 )
 LARGE = Reshaped(4, 8, 2, 4, 8, band=2, h0=16, interleave_b=True, v0=8, transpose_a=True)
 SMALL = Native(2, 4, 4, 8, 8)
-NEW = tuned.Result(float32, (256, 64, 128), Native(8, 4, 2, 4, 4))
+SINGLE, DOUBLE = tuned.types_of("float32"), tuned.types_of("float64")
+NEW = tuned.Result("float32", (256, 64, 128), Native(8, 4, 2, 4, 4))
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -49,8 +51,8 @@ def file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_version_1_is_read(file, encoding):
     file.write_text(STORED, encoding, newline="\r\n")
-    assert tuned.load(BOARD) == [(float32, (1024,) * 3, LARGE), (float32, (256, 64, 128), SMALL)]
-    assert tuned.load(CARD) == [(float64, (4096,) * 3, TiledMma(128, 128, 8, 8, 8))]
+    assert tuned.load(BOARD) == [("float32", (1024,) * 3, LARGE), ("float32", (256, 64, 128), SMALL)]
+    assert tuned.load(CARD) == [("float64", (4096,) * 3, TiledMma(128, 128, 8, 8, 8))]
 
 
 def test_other_spaces_and_decimal_points_change_nothing(file):
@@ -62,11 +64,35 @@ def test_other_spaces_and_decimal_points_change_nothing(file):
 def test_results_serve_nearby_shapes_on_the_same_device_and_driver(file):
     file.write_text(STORED)
     twin = dataclasses.replace(BOARD, global_bytes=1 << 33)
-    assert tuned.nearest(twin, float32, (900, 5000, 1100)) == LARGE
-    assert tuned.nearest(twin, float32, (300, 50, 128)) == SMALL
-    assert tuned.nearest(twin, float32, (5000, 16, 1024)) is None
-    assert tuned.nearest(twin, float64, (1024, 1024, 1024)) is None
+    assert tuned.nearest(twin, SINGLE, (900, 5000, 1100)) == LARGE
+    assert tuned.nearest(twin, SINGLE, (300, 50, 128)) == SMALL
+    assert tuned.nearest(twin, SINGLE, (5000, 16, 1024)) is None
+    assert tuned.nearest(twin, DOUBLE, (1024, 1024, 1024)) is None
     assert tuned.load(dataclasses.replace(BOARD, driver="3.0")) == []
+
+
+def test_narrow_dtypes_join_a_file_from_before_them(file):
+    file.write_text(STORED)
+    old, sizes = tuned.load(CARD), (4096,) * 3
+    new = {
+        "float16": TiledTensor(128, 64, 32, 8, 8),
+        "bfloat16": TiledTensor(64, 64, 32, 4, 8),
+        "int8": TiledTensor(128, 128, 64, 8, 16),
+    }
+    for dtype, strategy in new.items():
+        tuned.save(CARD, tuned.Result(dtype, sizes, strategy))
+    assert json.loads(file.read_text())["version"] == 1
+    assert tuned.load(CARD)[:1] == old
+    assert len(tuned.load(BOARD)) == 2
+    for names, entry in [
+        ("float16 float16 float16", "float16"),
+        ("bfloat16 bfloat16 float32", "bfloat16"),
+        ("uint8 int8 int32", "int8"),
+        ("int8 int8 int8", None),
+        ("float16 bfloat16 float32", None),
+        ("float16 float32 float32", None),
+    ]:
+        assert tuned.nearest(CARD, types_named(names), sizes) == new.get(entry)
 
 
 def test_no_file_is_no_fault():
@@ -93,7 +119,7 @@ def test_no_file_is_no_fault():
         (STORED.replace("true", '"yes"'), "true or false"),
         (STORED.replace('"group_m": 4', '"group_m": 64'), "at most 256 on this device"),
         (STORED.replace('"native"', '"fast"'), "'fast' is not one of"),
-        (STORED.replace("float32", "float16"), "'float16' is not one of"),
+        (STORED.replace("float32", "int16"), "'int16' is not one of"),
         (STORED.replace("[256, 64, 128]", "[256, 0, 128]"), "three positive integers"),
     ],
     ids=lambda each: each if len(each) < 40 else "",
@@ -101,16 +127,16 @@ def test_no_file_is_no_fault():
 def test_a_faulty_file_gives_one_warning_and_the_defaults(file, text, cause):
     file.write_text(text)
     with pytest.warns(RuntimeWarning, match=f"{re.escape(str(file))}.*{cause}") as caught:
-        assert tuned.nearest(BOARD, float32, (1024, 1024, 1024)) is None
-        assert tuned.nearest(BOARD, float32, (256, 64, 128)) is None
-        assert tuned.nearest(CARD, float32, (256, 64, 128)) is None
+        assert tuned.nearest(BOARD, SINGLE, (1024, 1024, 1024)) is None
+        assert tuned.nearest(BOARD, SINGLE, (256, 64, 128)) is None
+        assert tuned.nearest(CARD, SINGLE, (256, 64, 128)) is None
     assert len(caught) == 1
 
 
 def test_saving_replaces_one_result_and_keeps_the_rest(file):
     text = STORED.replace("tiled_mma", "unknown here")
     file.write_text(text)
-    assert tuned.nearest(BOARD, float32, NEW.sizes) == SMALL
+    assert tuned.nearest(BOARD, SINGLE, NEW.sizes) == SMALL
     tuned.save(BOARD, NEW)
     assert [result.strategy for result in tuned.load(BOARD)] == [LARGE, NEW.strategy]
     assert json.loads(text)["devices"][1] in json.loads(file.read_text())["devices"]

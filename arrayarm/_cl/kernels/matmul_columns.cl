@@ -1,8 +1,9 @@
 // A product with a single column, whose matrix is contiguous down its columns or its stack.
 
 // Neighbouring work-items read down a column, M0 vectors each, and then go on through the stack.
-__kernel void matmul_columns(const __global value *restrict a, const __global value *restrict b,
-                             __global value *c, const Product p) {
+__kernel void matmul_columns(const __global stored_a *restrict a,
+                             const __global stored_b *restrict b, __global stored_c *c,
+                             const Product p) {
     __local value shares[SHARES_SUMS ? OUTPUTS * GROUP : 1];
     const uint lanes = SHARES_SUMS ? p.lanes : 1, across = GROUP / lanes;
     const uint lane = get_local_id(0) / across;
@@ -37,15 +38,15 @@ __kernel void matmul_columns(const __global value *restrict a, const __global va
                 const long here = k + u * lanes;
 #pragma unroll
                 for (int i = 0; i < M0; i++) {
-                    const vector x = read_vector(a + starts[i] * down + here * p.a.column);
-                    sums[i] = scale_add(b[here * p.b.row], x, sums[i]);
+                    const vector x = read_vector_a(a + starts[i] * down + here * p.a.column);
+                    sums[i] = scale_add(widen_b(b[here * p.b.row]), x, sums[i]);
                 }
             }
         for (; k < end; k += lanes)
 #pragma unroll
             for (int i = 0; i < M0; i++) {
-                const vector x = read_vector(a + starts[i] * down + k * p.a.column);
-                sums[i] = scale_add(b[k * p.b.row], x, sums[i]);
+                const vector x = read_vector_a(a + starts[i] * down + k * p.a.column);
+                sums[i] = scale_add(widen_b(b[k * p.b.row]), x, sums[i]);
             }
 #pragma unroll
         for (int i = 0; i < M0; i++) totals[i].whole += sums[i];

@@ -1,8 +1,8 @@
 // What every matrix-product kernel shares. All of them take (a, b, c, Product).
 //
-// VALUE is an element, COMPONENT its real type, and SCALAR the type of alpha and beta. Signed
-// integers arrive as unsigned ones, whose overflow wraps. VECTOR holds WIDTH elements, which are
-// COMPONENTS components. ALIGNED promises that vectors in global memory lie on their own size.
+// VALUE is a sum, COMPONENT its real type, and SCALAR the type of alpha and beta. Signed integers
+// arrive as unsigned ones, whose overflow wraps. VECTOR holds WIDTH values, which are COMPONENTS
+// components. ALIGNED promises that vectors in global memory lie on their own size.
 
 // Contraction rather than fma(), which some GPUs emulate in software.
 #pragma OPENCL FP_CONTRACT ON
@@ -120,31 +120,3 @@ INLINE vector scale_add(value x, vector y, vector sum) {
     return pairwise_multiply_add((vector)x, y, sum);
 }
 #endif
-
-INLINE vector read_vector(const __global value *source) {
-#if ALIGNED || WIDTH == 1
-    return *(const __global vector *)source;
-#else
-    return JOIN(vload, COMPONENTS)(0, (const __global COMPONENT *)source);
-#endif
-}
-
-INLINE void write_vector(__global value *target, vector x) {
-#if ALIGNED || WIDTH == 1
-    *(__global vector *)target = x;
-#else
-    JOIN(vstore, COMPONENTS)(x, 0, (__global COMPONENT *)target);
-#endif
-}
-
-// With beta 0 the target is never read, so it may hold NaN.
-INLINE void update(const Product *p, __global value *target, value sum) {
-    sum *= p->alpha;
-    *target = p->beta == 0 ? sum : (value)(sum + p->beta * *target);
-}
-
-INLINE void update_whole(const Product *p, __global value *target, vector sum) {
-    sum *= (COMPONENT)p->alpha;
-    if (p->beta != 0) sum += (COMPONENT)p->beta * read_vector(target);
-    write_vector(target, sum);
-}

@@ -32,10 +32,10 @@ INLINE void NAME(copy_)(NAME(Stream_) *stream, __local value *tile, const __glob
         if (is_first) {
             const int source_k = (int)k - missing;
             stream->sources[i] = corner + (min(x, last) * x_stride + source_k * k_stride);
-            start_copy(target, source_k < 0 ? corner : stream->sources[i], LOAD, source_k >= 0);
+            start_copy(target, source_k < 0 ? corner : stream->sources[i], 8 * LOAD, source_k >= 0);
         } else {
             stream->sources[i] += ALONG_K && LOAD > 1 ? TILE_K : TILE_K * k_stride;
-            start_copy(target, stream->sources[i], LOAD, true);
+            start_copy(target, stream->sources[i], 8 * LOAD, true);
         }
     }
 }

@@ -1,5 +1,11 @@
 // The inner step of the tiled kernel: the outer product of M0 rows and N0 columns, one k deep.
 
+#if TERMS == 4
+#define add_product dot_add
+#else
+#define add_product multiply_add
+#endif
+
 #define STEPS TILE_K
 #define B_VECTORS (N0 / WIDTH)
 
@@ -36,6 +42,6 @@ INLINE void multiply(Elements sums[M0][N0 / WIDTH], const Elements *a, const Ele
             // Turning back at the end of a row lets consecutive products share a register.
             const int j = i % 2 ? N0 - 1 - turn : turn;
             value *sum = &sums[i][j / WIDTH].at[j % WIDTH];
-            *sum = multiply_add(a[i / WIDTH].at[i % WIDTH], b[j / WIDTH].at[j % WIDTH], *sum);
+            *sum = add_product(a[i / WIDTH].at[i % WIDTH], b[j / WIDTH].at[j % WIDTH], *sum);
         }
 }

@@ -1,8 +1,8 @@
 // The kernels that any product can use. GROUP is the most work-items in a group.
 
 // One work-item an output and a split.
-__kernel void matmul_direct(const __global value *a, const __global value *b, __global value *c,
-                            const Product p) {
+__kernel void matmul_direct(const __global stored_a *a, const __global stored_b *b,
+                            __global stored_c *c, const Product p) {
     long index = get_global_id(0);
     const long column = take_digit(&index, p.n);
     const long row = take_digit(&index, p.m);
@@ -15,7 +15,7 @@ __kernel void matmul_direct(const __global value *a, const __global value *b, __
     value sum = 0;
 #pragma unroll 4
     for (int left = min(p.depth, p.k - first); left > 0; left--) {
-        sum = multiply_add(*a, *b, sum);
+        sum = multiply_add(widen_a(*a), widen_b(*b), sum);
         a += p.a.column;
         b += p.b.row;
     }
@@ -25,7 +25,7 @@ __kernel void matmul_direct(const __global value *a, const __global value *b, __
 // Adds the parts of a split product in a fixed order. `parts` holds a row-major result a split.
 // Neighbouring work-items take neighbouring outputs, and p.lanes of them share each.
 __kernel void matmul_combine(const __global value *parts, const __global value *unused,
-                             __global value *c, const Product p) {
+                             __global stored_c *c, const Product p) {
     __local value shares[GROUP];
     const int id = get_local_id(0), lanes = p.lanes, across = get_local_size(0) / lanes;
     const int lane = id / across;

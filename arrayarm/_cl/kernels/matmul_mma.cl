@@ -18,21 +18,3 @@ INLINE void mma(value *c0, value *c1, value *c2, value *c3, value a0, value a1, 
                      : "d"(a0), "d"(a1), "d"(b));
 #endif
 }
-
-// Starts to copy `count` elements, or to clear them. Going through the L1 cache matters at edges,
-// where many lanes repeat one line.
-INLINE void start_copy(__local value *target, const __global value *source, int count, bool reads) {
-    const uint to = (size_t)target, bytes = reads ? 8 * count : 0;
-#define COPY_OF(size)                                                     \
-    __asm__ volatile("cp.async.ca.shared.global [%0], [%1], " size ", %2;" \
-                     :                                                    \
-                     : "r"(to), "l"(source), "r"(bytes)                   \
-                     : "memory")
-    if (count == 2) COPY_OF("16");
-    else COPY_OF("8");
-}
-
-// Copies form batches, which end in order. A work-item waits until only so many are `pending`.
-INLINE void close_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
-
-#define await_copies(pending) __asm__ volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")

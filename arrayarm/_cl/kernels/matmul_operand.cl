@@ -3,44 +3,46 @@
 // A block is EXTENT x K0, where x runs down a or across b. It is read as lines along k, if ALONG_K,
 // or else along x, in `LOADED` pieces of LOAD elements. Packed, SHARERS blocks of neighbouring x
 // share a row of the scratch matrix: one after another, or a line of each in turn if INTERLEAVE.
+// Elements stay as they are stored, in blocks and in the scratch.
 
 #define NAME(x) JOIN(x, SIDE)
+#define ELEMENT NAME(stored_)
 #define LINES (ALONG_K ? EXTENT : K0)
 #define LINE (ALONG_K ? K0 : EXTENT)
 #define LINE_STEP (INTERLEAVE ? SHARERS * LINE : LINE)
 #define BLOCK_STEP (SHARERS * EXTENT * K0)
 
 typedef struct {
-    const __global value *corner;
+    const __global ELEMENT *corner;
     long x_stride, k_stride;
     int last;  // the last x of the block that exists, which those beyond it repeat
 } NAME(Reader_);
 
 // Reads element by element, with zeros from k = `depth` on.
-INLINE void NAME(gather_)(const NAME(Reader_) *from, value block[K0][EXTENT], int depth) {
+INLINE void NAME(gather_)(const NAME(Reader_) *from, ELEMENT block[K0][EXTENT], int depth) {
 #pragma unroll
     for (int k = 0; k < K0; k++)
 #pragma unroll
         for (int x = 0; x < EXTENT; x++) {
             const long offset = min(x, from->last) * from->x_stride + k * from->k_stride;
-            block[k][x] = k < depth ? from->corner[offset] : (value)0;
+            block[k][x] = k < depth ? from->corner[offset] : (ELEMENT)0;
         }
 }
 
-INLINE LOADED NAME(read_unaligned_)(const __global value *source) {
+INLINE LOADED NAME(read_unaligned_)(const __global ELEMENT *source) {
 #if LOAD == 1
     return *source;
 #else
-    return JOIN(vload, LOAD_COMPONENTS)(0, (const __global COMPONENT *)source);
+    return JOIN(vload, LOAD_COMPONENTS)(0, (const __global NAME(stored_component_) *)source);
 #endif
 }
 
-INLINE void NAME(read_line_)(const __global value *source, value block[K0][EXTENT], int line) {
+INLINE void NAME(read_line_)(const __global ELEMENT *source, ELEMENT block[K0][EXTENT], int line) {
 #pragma unroll
     for (int start = 0; start < LINE; start += LOAD) {
         union {
             LOADED whole;
-            value at[LOAD];
+            ELEMENT at[LOAD];
         } piece;
         piece.whole = PACKED ? *(const __global LOADED *)(source + start)
                              : NAME(read_unaligned_)(source + start);
@@ -59,8 +61,8 @@ INLINE long NAME(packed_offset_)(long x, long k, long row_stride) {
 
 // Packs the m x k matrices of `source`, p.depth values of k a work-item. Blocks are padded with
 // zeros along k, so that padding adds nothing even beside an infinity.
-__kernel void NAME(matmul_pack_)(const __global value *restrict source,
-                                 const __global value *unused, __global value *restrict packed,
+__kernel void NAME(matmul_pack_)(const __global ELEMENT *restrict source,
+                                 const __global ELEMENT *unused, __global ELEMENT *restrict packed,
                                  const Product p) {
     long index = get_global_id(0);
     const long x = take_digit(&index, blocks(p.m, EXTENT)) * EXTENT;
@@ -80,7 +82,7 @@ __kernel void NAME(matmul_pack_)(const __global value *restrict source,
                     NAME(read_unaligned_)(from.corner + offset);
             }
         } else {
-            value block[K0][EXTENT];
+            ELEMENT block[K0][EXTENT];
             NAME(gather_)(&from, block, left);
 #pragma unroll
             for (int i = 0; i < LINES * LINE; i++)
@@ -98,7 +100,7 @@ INLINE long NAME(block_start_)(long x, long length) {
     return !PACKED && !ALONG_K && LOAD > 1 ? min(x, length - EXTENT) : x;
 }
 
-INLINE NAME(Reader_) NAME(open_)(const __global value *matrix, long x, long k, long length,
+INLINE NAME(Reader_) NAME(open_)(const __global ELEMENT *matrix, long x, long k, long length,
                                  long x_stride, long k_stride) {
 #if PACKED
     matrix += NAME(packed_offset_)(x, k, x_stride);
@@ -110,7 +112,7 @@ INLINE NAME(Reader_) NAME(open_)(const __global value *matrix, long x, long k, l
 }
 
 // Reads the next block, of which `depth` values of k exist.
-INLINE void NAME(read_)(NAME(Reader_) *from, value block[K0][EXTENT], int depth) {
+INLINE void NAME(read_)(NAME(Reader_) *from, ELEMENT block[K0][EXTENT], int depth) {
     if (!PACKED && (LOAD == 1 || depth < K0)) {
         NAME(gather_)(from, block, depth);
     } else {
@@ -125,6 +127,7 @@ INLINE void NAME(read_)(NAME(Reader_) *from, value block[K0][EXTENT], int depth)
 }
 
 #undef NAME
+#undef ELEMENT
 #undef LINES
 #undef LINE
 #undef LINE_STEP

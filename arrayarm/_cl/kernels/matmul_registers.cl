@@ -2,25 +2,53 @@
 
 #define VECTORS (N0 / WIDTH)
 
-INLINE void multiply_blocks(vector sums[M0][VECTORS], Reader_a *a, Reader_b *b, int depth) {
-    value left[K0][M0], right[K0][N0];
-    read_b(b, right, depth);
-    read_a(a, left, depth);
+#if USES_DOTS
+#define WORD(block, k, x) \
+    as_uint((uchar4)(block[k][x], block[k + 1][x], block[k + 2][x], block[k + 3][x]))
+
+INLINE void add_products(vector sums[M0][VECTORS], stored_a left[K0][M0], stored_b right[K0][N0]) {
+#pragma unroll
+    for (int i = 0; i < M0; i++)
+#pragma unroll
+        for (int j = 0; j < VECTORS; j++) {
+            Elements row;
+            row.whole = sums[i][j];
+#pragma unroll
+            for (int k = 0; k < K0; k += 4)
+#pragma unroll
+                for (int x = 0; x < WIDTH; x++)
+                    row.at[x] = dot_add(WORD(left, k, i), WORD(right, k, j * WIDTH + x), row.at[x]);
+            sums[i][j] = row.whole;
+        }
+}
+#else
+INLINE void add_products(vector sums[M0][VECTORS], stored_a left[K0][M0], stored_b right[K0][N0]) {
 #pragma unroll
     for (int k = 0; k < K0; k++) {
-        Elements row[VECTORS];
+        Stored_b row[VECTORS];
 #pragma unroll
         for (int j = 0; j < N0; j++) row[j / WIDTH].at[j % WIDTH] = right[k][j];
 #pragma unroll
         for (int i = 0; i < M0; i++)
 #pragma unroll
             for (int j = 0; j < VECTORS; j++)
-                sums[i][j] = scale_add(left[k][i], row[j].whole, sums[i][j]);
+                sums[i][j] =
+                    scale_add(widen_a(left[k][i]), widen_vector_b(row[j].whole), sums[i][j]);
     }
 }
+#endif
 
-__kernel void matmul_registers(const __global value *restrict a, const __global value *restrict b,
-                               __global value *c, const Product p) {
+INLINE void multiply_blocks(vector sums[M0][VECTORS], Reader_a *a, Reader_b *b, int depth) {
+    stored_a left[K0][M0];
+    stored_b right[K0][N0];
+    read_b(b, right, depth);
+    read_a(a, left, depth);
+    add_products(sums, left, right);
+}
+
+__kernel void matmul_registers(const __global stored_a *restrict a,
+                               const __global stored_b *restrict b, __global stored_c *c,
+                               const Product p) {
     const Tile tile = find_tile(&p, GROUP_M * M0, GROUP_N * N0, BAND);
     const uint id = get_local_id(0);
     const long row = tile.row + id / GROUP_N * M0, own_column = tile.column + id % GROUP_N * N0;

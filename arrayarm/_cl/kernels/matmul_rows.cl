@@ -1,6 +1,29 @@
 // A product with a single column, whose matrix is contiguous along its rows.
 
-INLINE value add_elements(vector x) {
+#if USES_DOTS
+typedef value Sums;
+
+INLINE Sums add_products(stored_vector_a x, stored_vector_b y, Sums sums) {
+    union {
+        stored_vector_a whole;
+        uint at[WIDTH / 4];
+    } left, right;
+    left.whole = x;
+    right.whole = y;
+#pragma unroll
+    for (int i = 0; i < WIDTH / 4; i++) sums = dot_add(left.at[i], right.at[i], sums);
+    return sums;
+}
+
+INLINE value add_elements(Sums x) { return x; }
+#else
+typedef vector Sums;
+
+INLINE Sums add_products(stored_vector_a x, stored_vector_b y, Sums sums) {
+    return pairwise_multiply_add(widen_vector_a(x), widen_vector_b(y), sums);
+}
+
+INLINE value add_elements(Sums x) {
     Elements terms;
     terms.whole = x;
 #pragma unroll
@@ -10,10 +33,12 @@ INLINE value add_elements(vector x) {
             if (i < half_way) terms.at[i] += terms.at[i + half_way];
     return terms.at[0];
 }
+#endif
 
 // Neighbouring work-items read along a row. Each takes M0 rows, which share its reads of b.
-__kernel void matmul_rows(const __global value *restrict a, const __global value *restrict b,
-                          __global value *c, const Product p) {
+__kernel void matmul_rows(const __global stored_a *restrict a,
+                          const __global stored_b *restrict b, __global stored_c *c,
+                          const Product p) {
     __local value shares[SHARES_SUMS ? OUTPUTS * GROUP : 1];
     const uint lanes = SHARES_SUMS ? p.lanes : 1, lane = get_local_id(0) & (lanes - 1);
     const uint shift = popcount(lanes - 1);
@@ -27,7 +52,7 @@ __kernel void matmul_rows(const __global value *restrict a, const __global value
     a += at.a + first * a_stride;
     b += at.b + first * b_stride;
 
-    const __global value *rows[M0];
+    const __global stored_a *rows[M0];
     value totals[M0];
 #pragma unroll
     for (int i = 0; i < M0; i++) {
@@ -37,26 +62,26 @@ __kernel void matmul_rows(const __global value *restrict a, const __global value
     const uint step = lanes * WIDTH, whole = depth - depth % WIDTH;
     for (uint k = lane * WIDTH; k < whole;) {
         const uint end = min(k + RUN * UNROLL * step, whole);
-        vector sums[M0][UNROLL];
+        Sums sums[M0][UNROLL];
 #pragma unroll
         for (int i = 0; i < M0 * UNROLL; i++) sums[i / UNROLL][i % UNROLL] = 0;
         for (; k + (UNROLL - 1) * step < end; k += UNROLL * step)
 #pragma unroll
             for (int u = 0; u < UNROLL; u++) {
                 const long here = k + u * step;
-                const vector x = read_vector(b + here * b_stride);
+                const stored_vector_b x = read_stored_b(b + here * b_stride);
 #pragma unroll
                 for (int i = 0; i < M0; i++) {
-                    const vector terms = read_vector(rows[i] + here * a_stride);
-                    sums[i][u] = pairwise_multiply_add(terms, x, sums[i][u]);
+                    const stored_vector_a terms = read_stored_a(rows[i] + here * a_stride);
+                    sums[i][u] = add_products(terms, x, sums[i][u]);
                 }
             }
         for (; k < end; k += step) {
-            const vector x = read_vector(b + k * b_stride);
+            const stored_vector_b x = read_stored_b(b + k * b_stride);
 #pragma unroll
             for (int i = 0; i < M0; i++) {
-                const vector terms = read_vector(rows[i] + k * a_stride);
-                sums[i][0] = pairwise_multiply_add(terms, x, sums[i][0]);
+                const stored_vector_a terms = read_stored_a(rows[i] + k * a_stride);
+                sums[i][0] = add_products(terms, x, sums[i][0]);
             }
         }
 #pragma unroll
@@ -68,7 +93,8 @@ __kernel void matmul_rows(const __global value *restrict a, const __global value
     }
     for (uint k = whole + lane; k < depth; k += lanes)
 #pragma unroll
-        for (int i = 0; i < M0; i++) totals[i] = multiply_add(rows[i][k], b[k], totals[i]);
+        for (int i = 0; i < M0; i++)
+            totals[i] = multiply_add(widen_a(rows[i][k]), widen_b(b[k]), totals[i]);
 
     add_lanes(totals, shares, lane, lanes, 1);
     if (lane || !has_work) return;

@@ -17,14 +17,16 @@ INLINE void read_step(Fragments *to, const __local value *a, const __local value
         to->b[j].whole = *(const __local vector *)(b + place_b(j * B_SPACING, step_k(step)));
 }
 
+#define TILE_DEPTH (TILE_K * TERMS)
+
 enum { pair_size = tile_size_a + tile_size_b };
 
 // `storage` holds two pairs of tiles. Only kernels say `restrict`: Oclgrind cannot run it inlined.
-INLINE void make_tile(const __global value *a, const __global value *b, __global value *c,
+INLINE void make_tile(const __global stored_a *a, const __global stored_b *b, __global stored_c *c,
                       const Product *p, const Tile tile, __local value *storage) {
     __local value *const a_tile = storage, *const b_tile = a_tile + tile_size_a;
     const Seat seat = find_seat();
-    const int tiles = blocks(tile.depth, TILE_K), missing = tiles * TILE_K - tile.depth;
+    const int tiles = blocks(tile.depth, TILE_DEPTH), missing = tiles * TILE_DEPTH - tile.depth;
 
     Stage_a a_stage;
     Stage_b b_stage;

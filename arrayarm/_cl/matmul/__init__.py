@@ -12,19 +12,19 @@ from ..recipes import Recipe
 from ..runtime import Runtime
 from .choose import make_plan
 from .plan import Plan
-from .problem import ALIGNMENT, describe
+from .problem import alignment, describe
 
 # Blocked factorisations use a few plans for each block of a matrix.
 PLANS_KEPT = 2048
 
-# All of a view that a plan depends on: its shape, its strides and its offset modulo ALIGNMENT.
-_Layout: TypeAlias = tuple[Shape, Shape, int]
+# All of a view that a plan depends on: its dtype, shape, strides and offset modulo `alignment`.
+_Layout: TypeAlias = tuple[DType, Shape, Shape, int]
 
 
 def plan(rt: Runtime, a: View, b: View, out: View, alpha: float = 1, beta: float = 0) -> Recipe:
     """For `gemm`, where `out` is not empty."""
-    left, right, result = ((x.shape, x.strides, x.offset % ALIGNMENT) for x in (a, b, out))
-    return _plan(rt, a.dtype, left, right, result, alpha, beta).recipe
+    layouts = ((x.dtype, x.shape, x.strides, x.offset % alignment(x.dtype)) for x in (a, b, out))
+    return _plan(rt, *layouts, alpha, beta).recipe
 
 
 def matmul(rt: Runtime, a: View, b: View) -> View:
@@ -52,8 +52,6 @@ def forget_plans() -> None:
 
 
 @lru_cache(maxsize=PLANS_KEPT)
-def _plan(
-    rt: Runtime, dtype: DType, a: _Layout, b: _Layout, out: _Layout, alpha: float, beta: float
-) -> Plan:
-    left, right, result = (View(None, dtype, *layout) for layout in (a, b, out))
+def _plan(rt: Runtime, a: _Layout, b: _Layout, out: _Layout, alpha: float, beta: float) -> Plan:
+    left, right, result = (View(None, *layout) for layout in (a, b, out))
     return make_plan(rt, describe(left, right, result, alpha, beta))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..._core.dtypes import DType, real_of
 from ..runtime import BuildError, Runtime
 from . import defaults, tuned
-from .plan import Plan, UnfitError, blocks, power_of_two_below
-from .problem import Problem
+from .plan import Parts, Plan, UnfitError, blocks, power_of_two_below
+from .problem import Problem, Types
 from .stacked import is_stack_of_small
 from .strategy import DIRECT_DEPTH, Blocked, Direct, Strategy
 from .vector import Columns, Rows, is_along_rows
@@ -41,7 +41,7 @@ class Choice(NamedTuple):
 
 
 # Strategies that a device failed to build, which would cost a compilation at each new shape.
-_failed: set[tuple[Runtime, DType, Strategy]] = set()
+_failed: set[tuple[Runtime, Types, Strategy]] = set()
 _defaults = cache(defaults.for_device)
 
 
@@ -49,70 +49,75 @@ def make_plan(rt: Runtime, p: Problem) -> Plan:
     """The plan of the best strategy that the device can build."""
     if p.k:
         for choice in ranked(rt, p):
-            if (rt, p.dtype, choice.strategy) not in _failed:
+            if (rt, p.types, choice.strategy) not in _failed:
                 try:
                     return plan_with(rt, p, choice)
                 except (BuildError, UnfitError):
-                    _failed.add((rt, p.dtype, choice.strategy))
+                    _failed.add((rt, p.types, choice.strategy))
     return plan_with(rt, p, Choice(Direct(), Direct().splits(p)))
 
 
 def plan_with(rt: Runtime, p: Problem, choice: Choice) -> Plan:
     """The plan of one strategy, in as many pieces as its scratch needs."""
     plan = Plan(rt, p)
-    limit, depth = _scratch_limit(rt, p.dtype), blocks(max(p.k, 1), choice.splits)
-    depth = min(depth, choice.strategy.deepest(p, rt.job_seconds))
-    pieces = p.layers()[::-1]
-    while pieces:
-        piece = pieces.pop()
-        splits = blocks(max(piece.k, 1), depth)
-        scratch = max(choice.strategy.scratch(piece), splits * piece.outputs if splits > 1 else 0)
-        if scratch <= limit:
-            choice.strategy.plan(plan, piece, splits)
-        elif piece.outputs * piece.k > 1:
-            pieces += reversed(piece.halves())
-        else:
-            raise UnfitError(f"one block of {choice.strategy} is too large for this device")
+    depth = min(blocks(max(p.k, 1), choice.splits), choice.strategy.deepest(p, rt.job_seconds))
+    for layer in p.layers():
+        _plan_pieces(plan, layer, choice.strategy, depth)
     return plan
+
+
+def _plan_pieces(plan: Plan, p: Problem, strategy: Strategy, depth: int) -> None:
+    limit, splits = _scratch_limit(plan.rt, p.dtype), blocks(max(p.k, 1), depth)
+    if max(strategy.scratch(p), splits * p.outputs if splits > 1 else 0) <= limit:
+        strategy.plan(plan, p, splits)
+    elif p.outputs * p.k <= 1:
+        raise UnfitError(f"one block of {strategy} is too large for this device")
+    elif p.rounds_sums and p.outputs <= limit:
+        with plan.summing_aside("sums", p, Parts(1, p.k)) as (unrounded, _):
+            _plan_pieces(plan, unrounded, strategy, depth)
+    else:
+        for half in p.halves():
+            _plan_pieces(plan, half, strategy, depth)
 
 
 def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
     """Strategies to try, best first. There are none for a product that the direct kernel suits."""
-    best = tuned.nearest(rt.info, p.dtype, (p.m, p.n, p.k)) if p.n > 1 and not p.stack else None
-    if best and best.is_accurate(p):
+    best = tuned.nearest(rt.info, p.types, (p.m, p.n, p.k)) if p.n > 1 and not p.stack else None
+    if best and best.suits(p):
         yield with_splits(rt, p, best)
     device = _defaults(rt)
     if p.outputs * p.k < device.direct_products:
         return
     if is_stack_of_small(p) and (p.count if p.stack else p.m) >= MIN_STACK:
         for stacked in (device.stacked, replace(device.stacked, group=_small_group(rt))):
-            if fits(rt, p.dtype, stacked):
+            if fits(rt, p.types, stacked):
                 yield Choice(stacked, 1)
     if p.n == 1:
         yield from _one_column(rt, p)
         return
     if p.m * p.n <= FEW_OUTPUTS and p.k <= DIRECT_DEPTH:
         return
-    accurate = (entry for entry in table(rt, p.dtype) if entry[0].is_accurate(p))
-    costed = [(*_best_split(rt, p, each, speed), each) for each, speed in accurate]
+    suitable = (entry for entry in table(rt, p.types) if entry[0].suits(p))
+    costed = [(*_best_split(rt, p, each, speed), each) for each, speed in suitable]
     for _, splits, strategy in sorted(costed, key=lambda entry: entry[0]):
         yield Choice(strategy, splits)
 
 
 @cache
-def table(rt: Runtime, dtype: DType) -> defaults.Table:
+def table(rt: Runtime, types: Types) -> defaults.Table:
     """The device's strategies for products of any shape, less those beyond its limits."""
-    device, size = _defaults(rt), max(dtype.itemsize, 4)
-    own = device.matrix_instructions + device.blocked[size]
+    device, size = _defaults(rt), max(types.sums.itemsize, 4)
+    own = device.matrix_instructions + (device.dot_products if types.widens_bytes else ())
+    own += device.blocked[size]
     for entries in (own, defaults.MALI.blocked[size]):
-        if fitting := tuple(entry for entry in entries if fits(rt, dtype, entry[0])):
+        if fitting := tuple(entry for entry in entries if fits(rt, types, entry[0])):
             return fitting
     return ()
 
 
 def with_splits(rt: Runtime, p: Problem, strategy: Blocked) -> Choice:
     """A strategy from outside the device's table, costed as if it were the fastest there."""
-    speed = max((speed for _, speed in table(rt, p.dtype)), default=1)
+    speed = max((speed for _, speed in table(rt, p.types)), default=1)
     return Choice(strategy, _best_split(rt, p, strategy, speed)[1])
 
 
@@ -125,7 +130,7 @@ def _one_column(rt: Runtime, p: Problem) -> Iterator[Choice]:
         usual = device.narrow_reads.get(usual, usual)
     group = _small_group(rt)
     for strategy in (usual, replace(usual, group=group, lanes=min(usual.lanes, group))):
-        if fits(rt, p.dtype, strategy):
+        if fits(rt, p.types, strategy):
             yield Choice(
                 strategy, strategy.splits(p, rt.info.compute_units * device.resident_items)
             )
@@ -139,9 +144,10 @@ def _best_split(rt: Runtime, p: Problem, strategy: Blocked, speed: float) -> tup
     rate = device.unit_rate * speed / (effort * strategy.handicap(p))
     seconds_a_term = strategy.computed_outputs(p) / groups / rate
     seconds_an_element = itemsize / device.bandwidth
-    memory = (p.count * (p.m + p.n) * p.k + p.outputs) * seconds_an_element
+    a, b, c = (dtype.itemsize / itemsize for dtype in p.types)  # as shares of a sum
+    memory = (p.count * (p.m * a + p.n * b) * p.k + p.outputs * c) * seconds_an_element
     packing = sum(
-        device.launch_seconds + 2 * size * seconds_an_element * PACKING_SLOWDOWN
+        device.launch_seconds + 2 * size * max(a, b) * seconds_an_element * PACKING_SLOWDOWN
         for size in strategy.packed_elements(p)
     )
 
@@ -172,9 +178,9 @@ def _small_group(rt: Runtime) -> int:
     return power_of_two_below(min(SMALL_GROUP, rt.info.max_group))
 
 
-def fits(rt: Runtime, dtype: DType, strategy: Strategy) -> bool:
+def fits(rt: Runtime, types: Types, strategy: Strategy) -> bool:
     try:
-        strategy.check(rt.info, dtype)
+        strategy.check(rt.info, types)
     except ValueError:
         return False
     return True

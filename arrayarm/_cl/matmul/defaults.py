@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ..runtime import Runtime
+from . import dots
 from .mma import TiledMma, has_mma
 from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced, has_wgmma
 from .stacked import Stacked
 from .strategy import Blocked
-from .tiled import Tiled
+from .tensor import TiledTensor, has_tensor_cores
+from .tiled import Tiled, TiledDots
 from .vector import Columns, Rows
 
 # Strategies, each with the share of the device's peak that it reaches on a product that suits it.
@@ -42,7 +44,9 @@ class Defaults:
     resident_items: int
     """The work-items that it holds at once, all of which it needs to keep the memory busy."""
     matrix_instructions: Table = ()
-    """Each of these fits one dtype. Where memory is the limit, the first wins."""
+    """Each of these fits one size of element. Where memory is the limit, the first wins."""
+    dot_products: Table = ()
+    """For bytes that make int32, where the device has instructions for their dot products."""
     narrow_reads: dict[Rows | Columns, Rows | Columns] = field(default_factory=dict)
     """What takes a strategy's place where the matrix cannot be read in wide vectors."""
     part_moves: float = 2
@@ -74,6 +78,7 @@ DESKTOP = Defaults(
     step_seconds=5e-7,
     busy_items=256,
     resident_items=1024,
+    dot_products=((TiledDots(128, 64, 8, 8, 4), 2.4), (TiledDots(32, 32, 8, 4, 4), 1.8)),
 )
 
 _NVIDIA_ROWS = Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True)
@@ -103,6 +108,10 @@ NVIDIA = replace(
         (TiledMma(32, 32, 16, 4, 4), 1.0),
         (TiledMma(64, 64, 16, 4, 8), 1.73),
         (TiledMma(128, 128, 8, 8, 8), 1.85),
+        (TiledTensor(128, 128, 32, 8, 16), 5),
+        (TiledTensor(64, 64, 32, 4, 8), 3),
+        (TiledTensor(128, 128, 64, 8, 16), 10),
+        (TiledTensor(64, 64, 64, 4, 8), 6),
     ),
     direct_products=1 << 21,
     unit_rate=2.4e11,
@@ -134,6 +143,10 @@ def _mobile(*large: Blocked) -> Defaults:
         step_seconds=1e-7,
         busy_items=256,
         resident_items=512,
+        dot_products=(
+            (ReshapedRight(4, 4, 16, 4, 16, h0=4, interleave_b=True, transpose_b=True), 2),
+            (Native(4, 4, 4, 8, 8), 1.2),
+        ),
     )
 
 
@@ -187,6 +200,19 @@ CPUS = {16: _cpu(8, 16), 32: _cpu(6, 32), 64: _cpu(12, 64, ((Native(8, 16, 1, 16
 
 
 def for_device(rt: Runtime) -> Defaults:
+    """The defaults of the device's kind, less those for instructions that it lacks."""
+    usual = _for_kind(rt)
+    offered = {Sliced: has_wgmma, TiledMma: has_mma, TiledTensor: has_tensor_cores}
+    return replace(
+        usual,
+        matrix_instructions=tuple(
+            entry for entry in usual.matrix_instructions if offered[type(entry[0])](rt)
+        ),
+        dot_products=usual.dot_products if dots.offered(rt) else (),
+    )
+
+
+def _for_kind(rt: Runtime) -> Defaults:
     """The defaults of the device's model, or else of its family, or else of any desktop GPU."""
     family = rt.info.family
     if family == "cpu":
@@ -195,7 +221,5 @@ def for_device(rt: Runtime) -> Defaults:
         model = re.search(r"G\d+", rt.info.name)
         return MALI_MODELS.get(model[0] if model else "", MALI)
     if family == "nvidia":
-        offered = {Sliced: has_wgmma(rt), TiledMma: has_mma(rt)}
-        usable = (entry for entry in NVIDIA.matrix_instructions if offered[type(entry[0])])
-        return replace(NVIDIA, matrix_instructions=tuple(usable))
+        return NVIDIA
     return ADRENO if family == "adreno" else DESKTOP

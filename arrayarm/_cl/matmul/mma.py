@@ -6,8 +6,9 @@ from ..._core.dtypes import DType, float64
 from .. import nvidia
 from ..runtime import Runtime
 from ..sources import load
-from .plan import UnfitError, header
-from .problem import Problem
+from .elements import header
+from .plan import UnfitError
+from .problem import Problem, Types
 from .strategy import require
 from .tiled import Tiled, reading
 
@@ -29,7 +30,7 @@ class TiledMma(Tiled):
         stages = min(rt.info.local_bytes // stage_bytes, MAX_STAGES)
         return "\n".join(
             [
-                header(p.dtype, 2, aligned=True),
+                header(p.types, 2, aligned=True),
                 self._sizes_source,
                 self._instructions(rt),
                 _copy_source("a", self.tile_m, p),
@@ -39,8 +40,8 @@ class TiledMma(Tiled):
             ]
         )
 
-    def _check_warps(self, dtype: DType) -> None:
-        require(dtype == float64, "matrix instructions are for float64 only")
+    def _check_warps(self, types: Types) -> None:
+        require(types.are_all(float64), "matrix instructions are for float64 only")
         require(self.tile_k >= 8, "tile_k must be at least 8")
         require(self.n0 % 4 == 0, "n0 must be a multiple of 4")
         require(self.tile_m // self.m0 % 8 == 0, "tile_m / m0 must be a multiple of 8")
@@ -52,7 +53,9 @@ class TiledMma(Tiled):
     def _instructions(self, rt: Runtime) -> str:
         if not has_mma(rt):
             raise UnfitError("this device has no float64 matrix instructions")
-        return load("matmul_mma", CAPABILITY=nvidia.ptx_capability(rt))
+        # Going through the L1 cache matters at edges, where many lanes repeat one line.
+        capability = nvidia.ptx_capability(rt)
+        return load("matmul_mma", "matmul_async", CAPABILITY=capability, WIDEST_COPY_CACHE='"ca"')
 
 
 def has_mma(rt: Runtime) -> bool:

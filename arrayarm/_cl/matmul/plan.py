@@ -13,8 +13,9 @@ from ..._core.view import View
 from .. import watchdog
 from ..recipes import Offset, Recipe
 from ..runtime import Amend, Arguments, Kernel, Piece, Runtime
-from ..sources import c_type, load
-from .problem import MAX_STACK_AXES, Matrix, Problem
+from ..sources import load
+from .elements import header
+from .problem import MAX_STACK_AXES, Matrix, Problem, Types
 
 # The most work-items in a group that adds the parts of a split product, and in a direct product.
 COMBINE_GROUP = 256
@@ -22,12 +23,8 @@ DIRECT_GROUP = 64
 # The most work-items that share one output of that sum, and the fewest parts that each adds.
 COMBINE_LANES = 32
 COMBINE_PARTS = 16
-# Long sums are added in runs of this many terms, which bounds their rounding error.
-RUN = 64
 # Instructions in which a work-item finds its place, by divisions.
 SETUP_INSTRUCTIONS = 200
-
-_UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 
 def blocks(length: int, block: int) -> int:
@@ -39,48 +36,15 @@ def power_of_two_below(limit: int) -> int:
     return 1 << max(limit, 1).bit_length() - 1
 
 
-def vector_type(dtype: DType, width: int) -> str:
-    """The OpenCL type of `width` elements. Integers are unsigned, so that they wrap."""
-    component = _UNSIGNED[dtype.itemsize] if dtype.kind in "iu" else c_type(real_of(dtype))
-    count = components(dtype, width)
-    return f"{component}{count}" if count > 1 else component
-
-
-def components(dtype: DType, width: int) -> int:
-    return 2 * width if dtype.kind == "c" else width
-
-
-def widest_vector(dtype: DType, length: int, nbytes: int) -> int:
-    """The most elements, dividing `length`, that make an OpenCL vector of at most `nbytes`."""
-    return max(1, min(length & -length, nbytes // dtype.itemsize, 16 // components(dtype, 1)))
-
-
-def header(dtype: DType, width: int = 1, aligned: bool = False) -> str:
-    """The source that every kernel begins with."""
-    component = vector_type(real_of(dtype), 1)
-    return load(
-        "matmul_common",
-        VALUE=vector_type(dtype, 1),
-        COMPONENT=component,
-        SCALAR="uint" if dtype.itemsize < 4 else component,
-        IS_COMPLEX=dtype.kind == "c",
-        VECTOR=vector_type(dtype, width),
-        WIDTH=width,
-        COMPONENTS=components(dtype, width),
-        ALIGNED=aligned,
-        RUN=RUN,
-    )
-
-
 def work_cost(dtype: DType, products: float, loads: float, nbytes: float) -> float:
     """Of multiply-adds, and of the loads of elements for them, of which `nbytes` miss the cache."""
     return watchdog.cost(products * watchdog.effort(dtype) + loads, nbytes)
 
 
-def element_bytes(dtype: DType, x: Matrix) -> int:
+def element_bytes(x: Matrix) -> int:
     """What each element of a matrix moves, if it is read along its denser axis."""
     stride = min((abs(step) for step in (x.row, x.column, *x.stack[:1]) if step), default=1)
-    return watchdog.bytes_touched(stride, dtype.itemsize)
+    return watchdog.bytes_touched(stride, x.dtype.itemsize)
 
 
 class UnfitError(RuntimeError):
@@ -120,11 +84,10 @@ class Plan:
 
     def __init__(self, rt: Runtime, p: Problem) -> None:
         self.rt = rt
-        self.dtype = p.dtype
         self.phases = Counter({x.slot: x.offset for x in (p.a, p.b, p.c)})
         self.launches: list[Launch] = []
         self.scratch: dict[str, int] = {}
-        """Elements, by purpose. The parts of a plan run in turn, so they share each block."""
+        """Bytes, by purpose. The parts of a plan run in turn, so they share each block."""
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -137,15 +100,14 @@ class Plan:
             ]
             arguments: Arguments = [x.slot, y.slot, z.slot, [*offsets, geometry]]
             launches.append(kernel.launch(*items, *group, cost, arguments, label, detail))
-        scratch = [size * self.dtype.itemsize for size in self.scratch.values()]
-        return Recipe(self.rt.commands, launches, scratch)
+        return Recipe(self.rt.commands, launches, list(self.scratch.values()))
 
     def run(self, a: View, b: View, out: View) -> None:
         self.recipe.run((a, b, out))
 
-    def reserve(self, purpose: str, size: int) -> int:
+    def reserve(self, purpose: str, size: int, dtype: DType) -> int:
         """The slot of a scratch block of at least `size` elements."""
-        self.scratch[purpose] = max(size, self.scratch.get(purpose, 0))
+        self.scratch[purpose] = max(size * dtype.itemsize, self.scratch.get(purpose, 0))
         return 3 + list(self.scratch).index(purpose)
 
     def kernel(
@@ -162,9 +124,9 @@ class Plan:
             raise UnfitError(f"{name} needs groups of {group}, and may have {kernel.max_group}")
         return kernel
 
-    def general_kernel(self, name: str) -> Kernel:
+    def general_kernel(self, name: str, types: Types) -> Kernel:
         """A kernel of the one program that serves every shape."""
-        return self.kernel(name, header(self.dtype), load("matmul_direct", GROUP=COMBINE_GROUP))
+        return self.kernel(name, header(types), load("matmul_direct", GROUP=COMBINE_GROUP))
 
     def add(
         self,
@@ -193,16 +155,24 @@ class Plan:
         """Give the product to launch, aimed at scratch if it is split, and then add its parts."""
         if parts.splits == 1:
             yield p, parts
-            return
+        else:
+            with self.summing_aside("parts", p, parts) as aside:
+                yield aside
+
+    @contextmanager
+    def summing_aside(
+        self, purpose: str, p: Problem, parts: Parts
+    ) -> Iterator[tuple[Problem, Parts]]:
+        """Give the product aimed at unrounded sums in scratch, and then add those to its result."""
         parts = parts._replace(stride=p.outputs)
-        slot = self.reserve("parts", parts.splits * p.outputs)
-        scratch = Matrix(slot, 0, p.n, 1, dense_stack(p.stack, p.m * p.n))
+        slot = self.reserve(purpose, parts.splits * p.outputs, p.dtype)
+        scratch = Matrix(slot, p.dtype, 0, p.n, 1, dense_stack(p.stack, p.m * p.n))
         yield replace(p, c=scratch, alpha=1, beta=0), parts
-        kernel = self.general_kernel("matmul_combine")
+        total = replace(p, a=scratch, b=scratch)
+        kernel = self.general_kernel("matmul_combine", total.types)
         group = power_of_two_below(min(COMBINE_GROUP, kernel.max_group))
         lanes = power_of_two_below(min(parts.splits // COMBINE_PARTS, COMBINE_LANES, group))
         groups = blocks(p.outputs, group // lanes)
-        total = replace(p, a=scratch, b=scratch)
         cost = (blocks(parts.splits, lanes) + 2) * watchdog.cost(8, max(p.dtype.itemsize, 16))
         names = {"label": "matmul_combine", "detail": f"{parts.splits} parts"}
         self.add(kernel, groups, group, total, parts, cost=cost, lanes=lanes, **names)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..._core.dtypes import DType
+from ..._core.dtypes import DType, computed_as, int32
 from ..._core.loops import merge_axes
 from ..._core.protocol import Shape
 from ..._core.view import View
@@ -12,10 +12,41 @@ from ..loops import make_axes
 
 # Kernels index this many stack axes themselves.
 MAX_STACK_AXES = 3
-# No aligned vector has more elements, so plans hold for all offsets that are equal modulo this.
-ALIGNMENT = 4
+# No aligned vector has both more elements and more bytes than these.
+ALIGNED_ELEMENTS = 4
+ALIGNED_BYTES = 16
 # Long axes are cut at a multiple of this, which keeps tiles whole and vectors aligned.
 CUT_MULTIPLE = 256
+
+
+def alignment(dtype: DType) -> int:
+    """A plan holds for all offsets that are equal modulo this."""
+    return max(ALIGNED_ELEMENTS, ALIGNED_BYTES // dtype.itemsize)
+
+
+class Types(NamedTuple):
+    """Of the operands and the result: all the same, or 16-bit floats among float32, or bytes that
+    make int32.
+    """
+
+    a: DType
+    b: DType
+    c: DType
+
+    @classmethod
+    def of(cls, dtype: DType) -> "Types":
+        return cls(dtype, dtype, dtype)
+
+    @property
+    def sums(self) -> DType:
+        return computed_as(self.c)
+
+    @property
+    def widens_bytes(self) -> bool:
+        return self.a.itemsize == 1 and self.c == int32
+
+    def are_all(self, dtype: DType) -> bool:
+        return self == self.of(dtype)
 
 
 class Matrix(NamedTuple):
@@ -23,6 +54,7 @@ class Matrix(NamedTuple):
 
     slot: int
     """Which buffer: 0 to 2 are the call's a, b and out, and the rest are scratch."""
+    dtype: DType
     offset: int
     row: int
     column: int
@@ -46,7 +78,6 @@ class Matrix(NamedTuple):
 class Problem:
     """c = alpha * a @ b + beta * c, where a is m x k and b is k x n."""
 
-    dtype: DType
     m: int
     n: int
     k: int
@@ -57,6 +88,20 @@ class Problem:
     c: Matrix
     alpha: float = 1
     beta: float = 0
+
+    @property
+    def types(self) -> Types:
+        return Types(self.a.dtype, self.b.dtype, self.c.dtype)
+
+    @property
+    def dtype(self) -> DType:
+        """Of the sums."""
+        return computed_as(self.c.dtype)
+
+    @property
+    def rounds_sums(self) -> bool:
+        """If so the result cannot hold part of a sum."""
+        return self.c.dtype != self.dtype
 
     @property
     def count(self) -> int:
@@ -105,7 +150,7 @@ class Problem:
 
     def halves(self) -> tuple["Problem", "Problem"]:
         """Two products that make this one when run in order, cut across its longest axis."""
-        longest = max(*self.stack, self.m, self.n, self.k)
+        longest = max(*self.stack, self.m, self.n, 0 if self.rounds_sums else self.k)
         head = longest // 2
         if head > CUT_MULTIPLE:
             head -= head % CUT_MULTIPLE
@@ -129,15 +174,15 @@ class Problem:
 
 
 def describe(a: View, b: View, out: View, alpha: float = 1, beta: float = 0) -> Problem:
-    """The simplest form of a product. Its offsets are the views' own, modulo `ALIGNMENT`."""
+    """The simplest form of a product. Its offsets are the views' own, modulo `alignment`."""
     *stack, m, n = out.shape
     k = a.shape[-1]
     views = a.broadcast((*stack, m, k)), b.broadcast((*stack, k, n)), out.broadcast(out.shape)
     left, right, result = (
-        Matrix(slot, view.offset % ALIGNMENT, view.strides[-2], view.strides[-1], ())
-        for slot, view in enumerate(views)
+        Matrix(slot, x.dtype, x.offset % alignment(x.dtype), x.strides[-2], x.strides[-1], ())
+        for slot, x in enumerate(views)
     )
-    problem = Problem(out.dtype, m, n, k, (), left, right, result, alpha, beta)
+    problem = Problem(m, n, k, (), left, right, result, alpha, beta)
     loops = make_axes(tuple(stack), [view.strides for view in views])
     axes = [
         (length, in_a, in_b, in_c) for length, (in_a, in_b, in_c) in merge_axes(reversed(loops))

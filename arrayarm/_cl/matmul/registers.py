@@ -6,21 +6,12 @@ from typing import NamedTuple
 
 from ..._core.dtypes import DType
 from .. import watchdog
-from ..runtime import DeviceInfo
+from ..runtime import DeviceInfo, Runtime
 from ..sources import load
-from .plan import (
-    Parts,
-    Plan,
-    blocks,
-    components,
-    cut,
-    dense_stack,
-    header,
-    power_of_two_below,
-    vector_type,
-    widest_vector,
-)
-from .problem import Matrix, Problem
+from . import dots
+from .elements import components, header, vector_type, widest_vector
+from .plan import Parts, Plan, blocks, cut, dense_stack, power_of_two_below
+from .problem import Matrix, Problem, Types
 from .strategy import Blocked, Footprint, require
 
 # Bounds on a work-item's tile, beyond which compilers take minutes and registers are long gone.
@@ -72,8 +63,8 @@ class Native(Blocked):
         items = self.group_m * self.group_n
         return Footprint(self.group_m * self.m0, self.group_n * self.n0, self.k0, items)
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
-        super().check(info, dtype)
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        super().check(info, types)
         outputs = self.m0 * self.n0
         require(outputs <= MAX_OUTPUTS, f"m0 * n0 must be at most {MAX_OUTPUTS}")
         require(self.k0 <= MAX_K0, f"k0 must be at most {MAX_K0}")
@@ -97,7 +88,7 @@ class Native(Blocked):
         return 1 if right.sharers or (right.is_contiguous and line > 1) else GATHER_HANDICAP
 
     def rereading_handicap(self, p: Problem, depth: int) -> float:
-        is_cached = depth <= STREAMED_ROWS or depth * p.n * p.dtype.itemsize <= CACHED_BYTES
+        is_cached = depth <= STREAMED_ROWS or depth * p.n * p.b.dtype.itemsize <= CACHED_BYTES
         return 1 if is_cached else UNCACHED_HANDICAP
 
     def computed_outputs(self, p: Problem) -> int:
@@ -108,25 +99,28 @@ class Native(Blocked):
         return [self._packed(side, layout)[1] for side, layout in sides if layout.sharers]
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
-        left, right = self.left(p), self.right(p)
-        sources = (
-            header(p.dtype, widest_vector(p.dtype, self.n0, MAX_VECTOR_BYTES)),
+        left, right, group = self.left(p), self.right(p), self.footprint.items
+        with plan.splitting(p, cut(p.k, splits, self.k0)) as (q, parts):
+            sources = self._sources(plan.rt, q.types, left, right)
+            kernel = plan.kernel("matmul_registers", *sources, group=group)
+            if left.sharers:
+                q = replace(q, a=self._pack(plan, "a", sources, q, left))
+            if right.sharers:
+                q = replace(q, b=self._pack(plan, "b", sources, q.transposed, right).transposed)
+            # By `p`, since the strides of a packed operand are not those of its elements.
+            groups, cost = self.groups(q) * parts.splits, self.item_cost(p, parts.depth)
+            plan.add(kernel, groups, group, q, parts, cost=cost, detail=str(self))
+
+    def _sources(self, rt: Runtime, types: Types, left: Layout, right: Layout) -> tuple[str, ...]:
+        return (
+            header(types, widest_vector(types.sums, self.n0, MAX_VECTOR_BYTES)),
+            dots.source(rt, types, types.widens_bytes and self.k0 % dots.TERMS == 0),
             load(M0=self.m0, N0=self.n0, K0=self.k0, UNROLL=blocks(UNROLLED_DEPTH, self.k0)),
             # A CPU broadcasts each element of the left operand straight from memory.
-            self._operand_source("a", p.dtype, left, plan.rt.info.family != "cpu"),
-            self._operand_source("b", p.dtype, right, True),
+            self._operand_source("a", types.a, left, rt.info.family != "cpu"),
+            self._operand_source("b", types.b, right, True),
             load("matmul_registers", GROUP_M=self.group_m, GROUP_N=self.group_n, BAND=self.band),
         )
-        group = self.footprint.items
-        kernel = plan.kernel("matmul_registers", *sources, group=group)
-        unpacked = p  # the strides of a packed operand are not those of its elements
-        if left.sharers:
-            p = replace(p, a=self._pack(plan, "a", sources, p, left))
-        if right.sharers:
-            p = replace(p, b=self._pack(plan, "b", sources, p.transposed, right).transposed)
-        with plan.splitting(p, cut(p.k, splits, self.k0)) as (p, parts):
-            groups, cost = self.groups(p) * parts.splits, self.item_cost(unpacked, parts.depth)
-            plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
 
     def _operand_source(self, side: str, dtype: DType, layout: Layout, in_vectors: bool) -> str:
         line = self.k0 if layout.along_k else layout.extent
@@ -151,14 +145,14 @@ class Native(Blocked):
         row = height * blocks(p.k, self.k0) * self.k0
         size = blocks(p.m, height) * row
         stack = p.distinct(p.a)
-        return Matrix(0, 0, row, 0, dense_stack(stack, size)), size * math.prod(stack)
+        return Matrix(0, p.a.dtype, 0, row, 0, dense_stack(stack, size)), size * math.prod(stack)
 
     def _pack(
         self, plan: Plan, side: str, sources: tuple[str, ...], p: Problem, layout: Layout
     ) -> Matrix:
         """Append the launch that packs the left operand of `p`."""
         packed, size = self._packed(p, layout)
-        packed = packed._replace(slot=plan.reserve(side, size))
+        packed = packed._replace(slot=plan.reserve(side, size, packed.dtype))
         kernel = plan.kernel(f"matmul_pack_{side}", *sources)
         group = power_of_two_below(min(PACK_GROUP, kernel.max_group))
         depth = self.k0 * (blocks(CPU_PACK_DEPTH, self.k0) if plan.rt.info.family == "cpu" else 1)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..._core.dtypes import DType, float32
+from ..._core.dtypes import float32
 from .. import nvidia, watchdog
 from ..runtime import Amend, DeviceInfo, Runtime
 from ..sources import load
-from .plan import Plan, UnfitError, blocks, cut, header
-from .problem import Problem
+from .elements import header
+from .plan import Plan, UnfitError, blocks, cut
+from .problem import Problem, Types
 from .strategy import Blocked, Footprint, require
 from .tiled import Tiled
 
@@ -36,12 +37,12 @@ class Sliced(Blocked):
     def footprint(self) -> Footprint:
         return self._plain.footprint
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
-        require(dtype == float32, "slices are for float32 only")
-        self._plain.check(info, dtype)
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        require(types.are_all(float32), "slices are for float32 only")
+        self._plain.check(info, types)
         require(info.local_bytes >= LOCAL_BYTES, "there is too little local memory")
 
-    def is_accurate(self, p: Problem) -> bool:
+    def suits(self, p: Problem) -> bool:
         return p.k >= LEAST_DEPTH
 
     def handicap(self, p: Problem) -> float:
@@ -82,7 +83,7 @@ def has_wgmma(rt: Runtime) -> bool:
 
 def _plan_mirror(plan: Plan, p: Problem, group: int) -> None:
     """The order of the slices leaves x.T @ x not quite symmetric, which callers rely on."""
-    sources = header(p.dtype), load("matmul_mirror", ROWS=MIRROR_ROWS)
+    sources = header(p.types), load("matmul_mirror", ROWS=MIRROR_ROWS)
     kernel = plan.kernel("matmul_mirror", *sources, group=group)
     groups = blocks(p.count * blocks(p.m, MIRROR_ROWS) * p.n, group)
     cost = MIRROR_ROWS * watchdog.cost(8, 2 * watchdog.LINE_BYTES)

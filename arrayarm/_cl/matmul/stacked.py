@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
-from .plan import Parts, Plan, blocks, element_bytes, header, widest_vector, work_cost
-from .problem import ALIGNMENT, Matrix, Problem
+from .elements import header, widest_vector
+from .plan import Parts, Plan, blocks, element_bytes, work_cost
+from .problem import ALIGNED_ELEMENTS, Matrix, Problem, Types
 from .strategy import Strategy, require
 
 # The kernel is compiled for the size of the matrices, up to this along each side.
@@ -28,12 +28,12 @@ class Stacked(Strategy):
     item_bytes: int
     staged: bool
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
-        super().check(info, dtype)
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        super().check(info, types)
         require(self.group <= info.max_group, "the group is too large for this device")
         if self.staged:
-            batch = max(self.group * self.item_bytes, 2 * MAX_SIDE**2 * dtype.itemsize)
-            padded = batch + (2 * self.group + MAX_SIDE**2) * dtype.itemsize
+            batch = max(self.group * self.item_bytes, 2 * MAX_SIDE**2 * types.sums.itemsize)
+            padded = batch + (2 * self.group + MAX_SIDE**2) * types.sums.itemsize
             require(padded <= info.local_bytes, "there is too little local memory")
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
@@ -55,7 +55,7 @@ class Stacked(Strategy):
             DENSE_B=_is_dense(p.b._replace(stack=(p.k * p.n,)) if has_one_b else p.b, p.k, p.n),
             DENSE_C=_is_dense(p.c, p.m, p.n),
         )
-        common = header(p.dtype, self._width(p), aligned=self.staged)
+        common = header(p.types, self._width(p), aligned=self.staged)
         kernel = plan.kernel("matmul_stacked", common, source, group=self.group)
         groups = blocks(p.count, batch * (1 if self.staged else self.group))
         cost = batch / (self.group if self.staged else 1) * p.k * self.term_cost(p)
@@ -63,7 +63,7 @@ class Stacked(Strategy):
 
     def term_cost(self, p: Problem) -> float:
         """For one matrix of the stack."""
-        a, b, c = (element_bytes(p.dtype, x) for x in (p.a, p.b, p.c))
+        a, b, c = (element_bytes(x) for x in (p.a, p.b, p.c))
         return work_cost(p.dtype, p.m * p.n, p.m * p.n, p.m * a + p.n * b + p.m * p.n * c / p.k)
 
     def deepest(self, p: Problem, job_seconds: float) -> int:
@@ -73,7 +73,7 @@ class Stacked(Strategy):
         """The neighbouring outputs that a work-item makes together."""
         if not self.staged:
             return widest_vector(p.dtype, p.n, PRIVATE_VECTOR_BYTES) if p.c.column == 1 else 1
-        width = widest_vector(p.dtype, math.gcd(p.n, ALIGNMENT), STAGED_VECTOR_BYTES)
+        width = widest_vector(p.dtype, math.gcd(p.n, ALIGNED_ELEMENTS), STAGED_VECTOR_BYTES)
         return width if p.c.has_aligned_rows(p.n, width) else 1
 
 

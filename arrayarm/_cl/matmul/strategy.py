@@ -4,11 +4,10 @@ import math
 from dataclasses import asdict, dataclass, fields
 from typing import ClassVar, NamedTuple
 
-from ..._core.dtypes import DType
 from .. import watchdog
 from ..runtime import DeviceInfo
 from .plan import DIRECT_GROUP, Plan, blocks, cut, element_bytes, power_of_two_below, work_cost
-from .problem import Problem
+from .problem import Problem, Types
 
 # No strategy has a larger parameter, and no work-item of the direct kernel adds more terms.
 MAX_PARAMETER = 4096
@@ -24,7 +23,7 @@ class Strategy:
     def __str__(self) -> str:
         return " ".join([self.name, *(f"{key}={value:d}" for key, value in asdict(self).items())])
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
+    def check(self, info: DeviceInfo, types: Types) -> None:
         """Raise ValueError unless the parameters make a sound kernel within the device's limits."""
         for field in fields(self):
             value = getattr(self, field.name)
@@ -69,8 +68,8 @@ class Blocked(Strategy):
     def footprint(self) -> Footprint:
         raise NotImplementedError
 
-    def is_accurate(self, p: Problem) -> bool:
-        """Whether the result is as good as plain multiply-adds would make it."""
+    def suits(self, p: Problem) -> bool:
+        """Whether it can read this layout, and is as accurate on it as plain multiply-adds."""
         return True
 
     def packed_elements(self, p: Problem) -> list[int]:
@@ -94,12 +93,12 @@ class Blocked(Strategy):
         """A group reads each of its rows and columns from memory once."""
         m, n, _, items = self.footprint
         outputs = m * n / items
-        nbytes = m * element_bytes(p.dtype, p.a) + n * element_bytes(p.dtype, p.b)
+        nbytes = m * element_bytes(p.a) + n * element_bytes(p.b)
         return work_cost(p.dtype, outputs, math.sqrt(outputs), nbytes / items)
 
     def item_cost(self, p: Problem, depth: int) -> float:
         m, n, _, items = self.footprint
-        stores = m * n / items * watchdog.cost(4, 2 * element_bytes(p.dtype, p.c))
+        stores = m * n / items * watchdog.cost(4, 2 * element_bytes(p.c))
         return depth * self.term_cost(p) + stores
 
     def handicap(self, p: Problem) -> float:
@@ -125,12 +124,12 @@ class Direct(Strategy):
         return blocks(max(p.k, 1), DIRECT_DEPTH)
 
     def term_cost(self, p: Problem) -> float:
-        return work_cost(p.dtype, 1, 6, element_bytes(p.dtype, p.a) + element_bytes(p.dtype, p.b))
+        return work_cost(p.dtype, 1, 6, element_bytes(p.a) + element_bytes(p.b))
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
-        kernel = plan.general_kernel("matmul_direct")
-        group = power_of_two_below(min(DIRECT_GROUP, kernel.max_group))
         with plan.splitting(p, cut(p.k, splits)) as (p, parts):
+            kernel = plan.general_kernel("matmul_direct", p.types)
+            group = power_of_two_below(min(DIRECT_GROUP, kernel.max_group))
             groups = blocks(p.outputs * parts.splits, group)
             cost = parts.depth * self.term_cost(p)
             plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))

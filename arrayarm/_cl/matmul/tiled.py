@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..._core.dtypes import DType
 from .. import nvidia
-from ..runtime import DeviceInfo, Runtime
+from ..runtime import DeviceInfo, Kernel, Runtime
 from ..sources import load
-from .plan import Plan, cut, header, vector_type, widest_vector
-from .problem import Matrix, Problem
+from . import dots
+from .elements import header, vector_type, widest_vector
+from .plan import Plan, cut
+from .problem import Matrix, Problem, Types
 from .strategy import Blocked, Footprint, is_power_of_two, require
 
 WARP = 32
@@ -28,6 +31,8 @@ class Tiled(Blocked):
     """A group makes tile_m x tile_n outputs, tile_k deep a step; a work-item makes m0 x n0."""
 
     name = "tiled"
+    terms: ClassVar[int] = 1
+    """The values of k in an element of a local tile."""
 
     tile_m: int
     tile_n: int
@@ -41,10 +46,11 @@ class Tiled(Blocked):
     @property
     def footprint(self) -> Footprint:
         items = self.tile_m // self.m0 * (self.tile_n // self.n0)
-        return Footprint(self.tile_m, self.tile_n, self.tile_k, items)
+        return Footprint(self.tile_m, self.tile_n, self.tile_k * self.terms, items)
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
-        super().check(info, dtype)
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        super().check(info, types)
+        dtype = types.sums
         width, items = _width(dtype), self.footprint.items
         require(self.tile_m % self.m0 == 0, "tile_m must be a multiple of m0")
         require(self.tile_n % self.n0 == 0, "tile_n must be a multiple of n0")
@@ -53,7 +59,7 @@ class Tiled(Blocked):
             is_power_of_two(self.tile_k) and 4 <= self.tile_k <= MAX_TILE_K,
             f"tile_k must be a power of two, 4 to {MAX_TILE_K}",
         )
-        self._check_warps(dtype)
+        self._check_warps(types)
         require(items <= info.max_group, f"groups of {items} are too large for this device")
         require(self.m0 * self.n0 * dtype.itemsize <= MAX_OUTPUT_BYTES, "m0 * n0 is too large")
         staged = (self.tile_m + self.tile_n) * self.tile_k * dtype.itemsize
@@ -62,7 +68,7 @@ class Tiled(Blocked):
         padding = max(self.tile_k // rows * skew for rows, skew in skews) * dtype.itemsize
         local = 2 * (staged + 2 * padding)
         require(local <= info.local_bytes, f"this device lacks {local} bytes of local memory")
-        require(self.registers == 0 or 32 <= self.registers <= 255, "registers must be 32 to 255")
+        self._check_registers()
 
     def handicap(self, p: Problem) -> float:
         width = _width(p.dtype)
@@ -77,13 +83,15 @@ class Tiled(Blocked):
         return 0 if p.c.has_aligned_rows(p.n, _width(p.dtype)) else self.m0 * self.n0
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
-        group = self.footprint.items
-        options = nvidia.register_limit(plan.rt, self.registers)
-        with plan.splitting(p, cut(p.k, splits, self.tile_k)) as (p, parts):
-            source = self.source(plan.rt, p)
-            kernel = plan.kernel("matmul_tiled", source, group=group, options=options)
+        _, _, step, group = self.footprint
+        with plan.splitting(p, cut(p.k, splits, step)) as (p, parts):
+            kernel = self.kernel(plan, p)
             groups, cost = self.groups(p) * parts.splits, self.item_cost(p, parts.depth)
             plan.add(kernel, groups, group, p, parts, cost=cost, detail=str(self))
+
+    def kernel(self, plan: Plan, p: Problem) -> Kernel:
+        source, options = self.source(plan.rt, p), nvidia.register_limit(plan.rt, self.registers)
+        return plan.kernel("matmul_tiled", source, group=self.footprint.items, options=options)
 
     def source(self, rt: Runtime, p: Problem) -> str:
         return "\n".join([self.tile_source(p), load("matmul_tiled")])
@@ -93,7 +101,7 @@ class Tiled(Blocked):
         width = _width(p.dtype)
         return "\n".join(
             [
-                header(p.dtype, width, aligned=True),
+                header(p.types, width, aligned=True),
                 self._sizes_source,
                 self._stage_source("a", self.tile_m, p),
                 self._stage_source("b", self.tile_n, p.transposed),
@@ -109,6 +117,7 @@ class Tiled(Blocked):
             TILE_M=self.tile_m,
             TILE_N=self.tile_n,
             TILE_K=self.tile_k,
+            TERMS=self.terms,
             M0=self.m0,
             N0=self.n0,
             GROUP=self.footprint.items,
@@ -126,7 +135,8 @@ class Tiled(Blocked):
             EXTENT=extent,
             ALONG_K=along_k,
             LOAD=load_width,
-            LOADED=vector_type(p.dtype, load_width),
+            LOADED=vector_type(p.a.dtype, load_width),
+            HELD=vector_type(p.dtype, load_width),
             ACROSS=math.gcd(pieces, self.footprint.items),
             SKEW_ROWS=skew_rows,
             SKEW=skew,
@@ -137,7 +147,10 @@ class Tiled(Blocked):
         """The width of the patch that a warp covers, in work-items."""
         return math.gcd(self.tile_n // self.n0, 8)
 
-    def _check_warps(self, dtype: DType) -> None:
+    def _check_registers(self) -> None:
+        require(self.registers == 0 or 32 <= self.registers <= 255, "registers must be 32 to 255")
+
+    def _check_warps(self, types: Types) -> None:
         height = WARP // self._lanes_n
         require(self.tile_m // self.m0 % height == 0, f"tile_m / m0 must be a multiple of {height}")
 
@@ -147,6 +160,21 @@ class Tiled(Blocked):
             return 1, 0
         spread = BANK_ROW_BYTES // dtype.itemsize * load_width // self.tile_k
         return load_width, max(spread, _width(dtype))
+
+
+@dataclass(frozen=True)
+class TiledDots(Tiled):
+    """Bytes stay in words of four along k, for dot product instructions. tile_k counts words."""
+
+    name = "tiled_dots"
+    terms = dots.TERMS
+
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        require(types.widens_bytes, "dot products are for int8 only")
+        super().check(info, types)
+
+    def source(self, rt: Runtime, p: Problem) -> str:
+        return "\n".join([dots.source(rt, p.types, True), super().source(rt, p)])
 
 
 def _width(dtype: DType) -> int:

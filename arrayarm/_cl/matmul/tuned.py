@@ -13,14 +13,16 @@ from dataclasses import MISSING, asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from ..._core.dtypes import DType, float32, float64
+from ..._core import dtypes
 from ..cache import user_cache_folder
 from ..runtime import DeviceInfo
 from .mma import TiledMma
+from .problem import Types
 from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced
 from .strategy import Blocked, require
-from .tiled import Tiled
+from .tensor import TiledTensor
+from .tiled import Tiled, TiledDots
 
 VERSION = 1
 # A result serves products within this factor of its shape along every axis, ...
@@ -29,16 +31,18 @@ REACH = 2
 LARGE = 1024
 
 STRATEGIES = {
-    kind.name: kind for kind in (Native, ReshapedRight, Reshaped, Tiled, TiledMma, Sliced)
+    kind.name: kind
+    for kind in (Native, ReshapedRight, Reshaped, Tiled, TiledDots, TiledMma, TiledTensor, Sliced)
 }
-DTYPES = {dtype.name: dtype for dtype in (float32, float64)}
+# Of the operands. "int8" stands for bytes of either sign that make int32.
+DTYPES = "float32", "float64", "float16", "bfloat16", "int8"
 
 Sizes: TypeAlias = tuple[int, int, int]
 """m, n and k."""
 
 
 class Result(NamedTuple):
-    dtype: DType
+    dtype: str
     sizes: Sizes
     strategy: Blocked
 
@@ -55,14 +59,25 @@ def path() -> Path:
     return user_cache_folder() / "arrayarm" / "tuning.json"
 
 
-def nearest(info: DeviceInfo, dtype: DType, sizes: Sizes) -> Blocked | None:
+def types_of(dtype: str) -> Types:
+    """The product that is tuned for one of `DTYPES`. Its result holds the sums unrounded."""
+    operand = dtypes.named(dtype)
+    return Types(operand, operand, dtypes.int32 if dtype == "int8" else dtypes.computed_as(operand))
+
+
+def _serves(dtype: str, types: Types) -> bool:
+    return types.widens_bytes if dtype == "int8" else types.a.name == types.b.name == dtype
+
+
+def nearest(info: DeviceInfo, types: Types, sizes: Sizes) -> Blocked | None:
     """The strategy that was found best for a product of about these sizes, if there is one."""
 
     def distance(result: Result, cap: float) -> float:
         pairs = zip(result.sizes, sizes, strict=True)
         return max(abs(math.log2(min(x, cap)) - math.log2(min(y, cap))) for x, y in pairs)
 
-    near = [r for r in load(info) if r.dtype == dtype and distance(r, LARGE) < math.log2(REACH)]
+    results = (result for result in load(info) if _serves(result.dtype, types))
+    near = [result for result in results if distance(result, LARGE) < math.log2(REACH)]
     return min(near, key=lambda result: distance(result, math.inf)).strategy if near else None
 
 
@@ -183,15 +198,16 @@ def _parse(product: object, info: DeviceInfo) -> Result:
         )
     strategy = STRATEGIES[name](**parameters)
     try:
-        strategy.check(info, DTYPES[dtype])
+        # The same strategies fit both, and bfloat16 would cost an import.
+        strategy.check(info, types_of("float16" if dtype == "bfloat16" else dtype))
     except ValueError as error:
         raise ValueError(f"in the {dtype} entry for {sizes}, {error}") from None
-    return Result(DTYPES[dtype], tuple(sizes), strategy)
+    return Result(dtype, tuple(sizes), strategy)
 
 
 def _format(result: Result) -> dict[str, Any]:
     return {
-        "dtype": result.dtype.name,
+        "dtype": result.dtype,
         "shape": list(result.sizes),
         "strategy": result.strategy.name,
         "parameters": asdict(result.strategy),

@@ -5,18 +5,10 @@ from dataclasses import dataclass
 from ..._core.dtypes import DType
 from ..runtime import DeviceInfo
 from ..sources import load
-from .plan import (
-    RUN,
-    Plan,
-    blocks,
-    cut,
-    element_bytes,
-    header,
-    power_of_two_below,
-    widest_vector,
-    work_cost,
-)
-from .problem import Problem
+from . import dots
+from .elements import RUN, header, widest_vector
+from .plan import Plan, blocks, cut, element_bytes, power_of_two_below, work_cost
+from .problem import ALIGNED_BYTES, ALIGNED_ELEMENTS, Problem, Types
 from .strategy import Strategy, is_power_of_two, require
 
 # Lanes that read one row together, where it is long enough, so that their reads coalesce.
@@ -39,22 +31,22 @@ class _OneColumn(Strategy):
     aligned: bool = False
     """Whether the device loads vectors fast only from multiples of their size."""
 
-    def check(self, info: DeviceInfo, dtype: DType) -> None:
-        super().check(info, dtype)
+    def check(self, info: DeviceInfo, types: Types) -> None:
+        super().check(info, types)
         sizes = self.group, self.lanes, self.vector_bytes
         require(all(map(is_power_of_two, sizes)), "group, lanes and vector_bytes are powers of two")
         require(self.lanes <= self.group <= info.max_group, "the group is too large or too small")
-        shared = self.group * self._outputs(self._widest(dtype)) * dtype.itemsize
+        shared = self.group * self._outputs(self._widths(types)[0]) * types.sums.itemsize
         require(self.lanes == 1 or shared <= info.local_bytes, "there is too little local memory")
 
     def term_cost(self, p: Problem) -> float:
         outputs = self._outputs(self._width(p))
-        nbytes = outputs * element_bytes(p.dtype, p.a) + element_bytes(p.dtype, p.b)
+        nbytes = outputs * element_bytes(p.a) + element_bytes(p.b)
         return work_cost(p.dtype, outputs, outputs + 1, nbytes) / self._lanes(p)
 
     def read_bytes(self, p: Problem) -> int:
         """Of each read of the matrix."""
-        return self._width(p) * p.dtype.itemsize
+        return self._width(p) * p.a.dtype.itemsize
 
     def _width(self, p: Problem) -> int:
         raise NotImplementedError
@@ -62,14 +54,28 @@ class _OneColumn(Strategy):
     def _lanes(self, p: Problem) -> int:
         raise NotImplementedError
 
-    def _widest(self, dtype: DType) -> int:
-        return widest_vector(dtype, 4 if self.aligned else 16, self.vector_bytes)
+    def _widths(self, types: Types) -> tuple[int, int]:
+        """Of the vectors to try. A GPU reads as many bytes of narrow elements as it does of sums."""
+        most = ALIGNED_ELEMENTS if self.aligned else 16
+        usual, read = widest_vector(types.sums, most, self.vector_bytes), self._widest_read(types)
+        if read == types.sums or self._is_for_cpu:
+            return usual, usual
+        return max(usual, min(self.vector_bytes, ALIGNED_BYTES) // read.itemsize), usual
+
+    @property
+    def _is_for_cpu(self) -> bool:
+        """Where a vector of sums is one register, and widening a whole one is one instruction."""
+        return self.lanes == 1
+
+    def _widest_read(self, types: Types) -> DType:
+        """Among the dtypes that are read in vectors."""
+        raise NotImplementedError
 
     def _outputs(self, width: int) -> int:
         """Of one work-item."""
         raise NotImplementedError
 
-    def _source(self, dtype: DType, width: int) -> str:
+    def _source(self, types: Types, width: int) -> str:
         kernel = load(
             "matmul_vector",
             f"matmul_{self.name}",
@@ -79,7 +85,7 @@ class _OneColumn(Strategy):
             UNROLL=self.unroll,
             OUTPUTS=self._outputs(width),
         )
-        return f"{header(dtype, width, self.aligned)}\n{kernel}"
+        return f"{header(types, width, self.aligned)}\n{kernel}"
 
 
 @dataclass(frozen=True)
@@ -96,8 +102,10 @@ class Rows(_OneColumn):
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
         width, lanes = self._width(p), self._lanes(p)
-        kernel = plan.kernel("matmul_rows", self._source(p.dtype, width), group=self.group)
+        uses_dots = p.types.widens_bytes and width >= dots.TERMS and not self._is_for_cpu
         with plan.splitting(p, cut(p.k, splits, lanes * width * self.unroll)) as (p, parts):
+            sources = dots.source(plan.rt, p.types, uses_dots), self._source(p.types, width)
+            kernel = plan.kernel("matmul_rows", *sources, group=self.group)
             groups = blocks(p.count * blocks(p.m, self.m0) * parts.splits * lanes, self.group)
             cost = min(parts.depth, p.k) * self.term_cost(p)
             plan.add(kernel, groups, self.group, p, parts, cost=cost, lanes=lanes, detail=str(self))
@@ -106,10 +114,14 @@ class Rows(_OneColumn):
         return self.m0
 
     def _width(self, p: Problem) -> int:
-        width = self._widest(p.dtype)
-        alignment = width if self.aligned else 1
-        fits = all(x.has_aligned_rows(0, alignment) for x in (p.a, p.b.transposed))
-        return width if fits else 1
+        for width in self._widths(p.types):
+            alignment = width if self.aligned else 1
+            if all(x.has_aligned_rows(0, alignment) for x in (p.a, p.b.transposed)):
+                return width
+        return 1
+
+    def _widest_read(self, types: Types) -> DType:
+        return max(types.a, types.b, key=lambda dtype: dtype.itemsize)
 
     def _lanes(self, p: Problem) -> int:
         vectors = p.k // self._width(p)
@@ -132,9 +144,9 @@ class Columns(_OneColumn):
         return max(min(wanted, steps // (STEPS_TO_SPLIT * self.unroll)), blocks(steps, self.depth))
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
-        source, lanes = self._source(p.dtype, self._width(p)), self._lanes(p)
-        kernel = plan.kernel("matmul_columns", source, group=self.group)
+        width, lanes = self._width(p), self._lanes(p)
         with plan.splitting(p, cut(p.k, splits, lanes * self.unroll)) as (p, parts):
+            kernel = plan.kernel("matmul_columns", self._source(p.types, width), group=self.group)
             groups = blocks(self._readers(p), self.group // lanes) * parts.splits
             cost = min(parts.depth, p.k) * self.term_cost(p)
             plan.add(kernel, groups, self.group, p, parts, cost=cost, lanes=lanes, detail=str(self))
@@ -143,9 +155,13 @@ class Columns(_OneColumn):
         return self.m0 * width
 
     def _width(self, p: Problem) -> int:
-        width = self._widest(p.dtype)
-        fits = p.a.transposed.has_aligned_rows(p.m, width if self.aligned else 1)
-        return width if fits and p.m >= width else 1
+        for width in self._widths(p.types):
+            if p.m >= width and p.a.transposed.has_aligned_rows(p.m, width if self.aligned else 1):
+                return width
+        return 1
+
+    def _widest_read(self, types: Types) -> DType:
+        return types.a
 
     def _readers(self, p: Problem) -> int:
         """The work-items that one column of the whole stack takes."""
