@@ -22,8 +22,8 @@ INLINE void emulate_mma(__local uint *lanes, value *d, const uint *a, uint b0, u
 #pragma nounroll
         for (uint k = 0; k < 8 * PER_WORD; k++) {
             const uint holder = id - id % 32 + k / PER_WORD % 4, is_late = k >= 4 * PER_WORD;
-            const __local stored_a *ai = (__local stored_a *)(lanes + 6 * (holder + row % 8 * 4));
-            const __local stored_b *bi = (__local stored_b *)(lanes + 6 * (holder + column * 4) + 4);
+            const __local stored_a *ai = (__local void *)(lanes + 6 * (holder + row % 8 * 4));
+            const __local stored_b *bi = (__local void *)(lanes + 6 * (holder + column * 4) + 4);
             sum += widen_a(ai[(2 * is_late + (row >= 8)) * PER_WORD + k % PER_WORD]) *
                    widen_b(bi[is_late * PER_WORD + k % PER_WORD]);
         }

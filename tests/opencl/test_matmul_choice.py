@@ -155,7 +155,9 @@ class Described:
 def first_choice(device, m, n, k, stack=(), dtype="float32"):
     shapes = (*stack, m, k), (*stack, k, n), (*stack, m, n)
     typed = types_named(dtype) if " " in dtype else Types.of(np.dtype(dtype))
-    views = (View(None, *pair, row_major_strides(pair[1])) for pair in zip(typed, shapes, strict=True))
+    views = (
+        View(None, *pair, row_major_strides(pair[1])) for pair in zip(typed, shapes, strict=True)
+    )
     return next(choose.ranked(device, describe(*views)))
 
 

@@ -140,7 +140,9 @@ def test_matmul_makes_no_converted_copy(opencl, names, left, right):
     x, y = (xp.asarray(host, device=opencl) for host in (a, b))
     with xp.profile() as profile:
         product = xp.matmul(x, y, dtype=types.c)
-    assert all(event.name.startswith("matmul") for event in profile.events if event.kind == "kernel")
+    assert all(
+        event.name.startswith("matmul") for event in profile.events if event.kind == "kernel"
+    )
     expected = (a.astype(types.sums) @ b.astype(types.sums)).astype(types.c)
     np.testing.assert_array_equal(on_host(product), expected, strict=True)
 

@@ -28,7 +28,9 @@ class Emulated(TiledTensor):
         source = super().source(rt, p)
         source = re.sub(r"void (multiply|NAME\(read_\))\(", r"\g<0>__local uint *lanes, ", source)
         source = re.sub(r"\b(multiply|read_a|read_b)\((?!__local)", r"\g<0>lanes, ", source)
-        return source.replace("__local uint4 st", "__local uint lanes[6 * GROUP];\n__local uint4 st")
+        return source.replace(
+            "__local uint4 st", "__local uint lanes[6 * GROUP];\n__local uint4 st"
+        )
 
 
 @pytest.fixture
@@ -80,7 +82,9 @@ def test_long_sums_do_not_drift_towards_zero(rt):
 
 class Misplaced(Emulated):
     def source(self, rt, p):
-        return super().source(rt, p).replace("b[step][r], b[step][r + 2]", "b[step][r], b[0][r + 2]")
+        return (
+            super().source(rt, p).replace("b[step][r], b[step][r + 2]", "b[step][r], b[0][r + 2]")
+        )
 
 
 class Unbuildable(TiledTensor):

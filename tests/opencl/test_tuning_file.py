@@ -51,7 +51,10 @@ def file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_version_1_is_read(file, encoding):
     file.write_text(STORED, encoding, newline="\r\n")
-    assert tuned.load(BOARD) == [("float32", (1024,) * 3, LARGE), ("float32", (256, 64, 128), SMALL)]
+    assert tuned.load(BOARD) == [
+        ("float32", (1024,) * 3, LARGE),
+        ("float32", (256, 64, 128), SMALL),
+    ]
     assert tuned.load(CARD) == [("float64", (4096,) * 3, TiledMma(128, 128, 8, 8, 8))]
 
 

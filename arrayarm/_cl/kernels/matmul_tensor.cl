@@ -56,7 +56,8 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 matmul_tiled(const __global stored_a *restrict a, const __global stored_b *restrict b,
              __global stored_c *c, const Product p) {
     __local uint4 storage[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
-    __local uchar *const a_tiles = (__local uchar *)storage, *const b_tiles = a_tiles + tile_bytes_a;
+    __local uchar *const a_tiles = (__local uchar *)storage;
+    __local uchar *const b_tiles = a_tiles + tile_bytes_a;
     const Tile tile = find_tile(&p, TILE_M, TILE_N, BAND);
     const uint warp = (uint)get_local_id(0) % GROUP / 32;
     const uint top = warp / WARPS_N * M0 * 8, left = warp % WARPS_N * N0 * 4;
@@ -76,7 +77,8 @@ matmul_tiled(const __global stored_a *restrict a, const __global stored_b *restr
 
     value sums[PATCHES_M][PATCHES_N][2][4];
 #pragma unroll
-    for (int i = 0; i < M0 * N0; i++) sums[i / 8 / PATCHES_N][i / 8 % PATCHES_N][i / 4 % 2][i % 4] = 0;
+    for (int i = 0; i < M0 * N0; i++)
+        sums[i / 8 / PATCHES_N][i / 8 % PATCHES_N][i / 4 % 2][i % 4] = 0;
 
     uint a_patches[2][2][4], b_patches[PATCHES_N][2][4];
     await_copies(STAGES - 1);
@@ -91,7 +93,8 @@ matmul_tiled(const __global stored_a *restrict a, const __global stored_b *restr
         for (int i = 0; i < PATCHES_M - 1; i++) {
             read_a(a_patches[(i + 1) % 2], a_tiles + current, top + 16 * (i + 1));
 #pragma unroll
-            for (int j = 0; j < PATCHES_N; j++) multiply(sums[i][j], a_patches[i % 2], b_patches[j]);
+            for (int j = 0; j < PATCHES_N; j++)
+                multiply(sums[i][j], a_patches[i % 2], b_patches[j]);
         }
         await_copies(STAGES - 2);
         synchronize_local();

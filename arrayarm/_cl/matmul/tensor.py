@@ -121,7 +121,9 @@ class TiledTensor(Tiled):
         lines, views = [], []
         for side, length in ((p, m), (p.transposed, n)):
             lines.append(host := _exact_numbers(generator, (length, k), side.a.dtype))
-            views.append(rt.upload(host) if _copying(side)[0] else rt.upload(host.T).permute((1, 0)))
+            views.append(
+                rt.upload(host) if _copying(side)[0] else rt.upload(host.T).permute((1, 0))
+            )
         expected = (lines[0].astype(np.int32) @ lines[1].astype(np.int32).T).astype(p.dtype)
         a, b = views[0], views[1].permute((1, 0))
         out = rt.upload(np.full((m, n), 77, p.c.dtype))

@@ -55,7 +55,7 @@ class _OneColumn(Strategy):
         raise NotImplementedError
 
     def _widths(self, types: Types) -> tuple[int, int]:
-        """Of the vectors to try. A GPU reads as many bytes of narrow elements as it does of sums."""
+        """Of the vectors to try. On a GPU, the first has as many bytes whatever its dtype."""
         most = ALIGNED_ELEMENTS if self.aligned else 16
         usual, read = widest_vector(types.sums, most, self.vector_bytes), self._widest_read(types)
         if read == types.sums or self._is_for_cpu:
