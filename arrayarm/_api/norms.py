@@ -7,9 +7,9 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
 from . import primitives, statistical
-from .arguments import as_axes, floating, floating_dtype
+from .arguments import as_axes, cast, floating, floating_dtype
 from .elementwise import abs, maximum
-from .factorisations import matrices, svdvals
+from .factorisations import require_matrices, svdvals
 from .interchange import as_array
 from .statistical import AxisLike
 
@@ -48,10 +48,12 @@ def matrix_norm(
     x: Array, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
 ) -> Array:
     """The norm of each matrix: "fro", "nuc", or of order 1, 2 or inf or their negatives."""
-    x = matrices("matrix_norm", x)
+    x = as_array(x)
+    require_matrices("matrix_norm", x, False)
     if ord is None or ord == "fro":
-        norm = vector_norm(x, axis=(-2, -1))
-    elif ord == "nuc":
+        return vector_norm(x, axis=(-2, -1), keepdims=keepdims)
+    x, dtype = floating(x), dtypes.real_of(floating_dtype(x))
+    if ord == "nuc":
         norm = statistical.sum(svdvals(x), axis=-1)
     elif ord in (2, -2):
         norm = vector_norm(svdvals(x), axis=-1, ord=math.copysign(math.inf, ord))
@@ -60,4 +62,4 @@ def matrix_norm(
         norm = vector_norm(sums, axis=-1, ord=math.copysign(math.inf, ord))
     else:
         raise ValueError(f"ord must be 'fro', 'nuc', 1, 2, inf or a negative of those, not {ord!r}")
-    return norm[..., None, None] if keepdims else norm
+    return cast(norm[..., None, None] if keepdims else norm, dtype)

@@ -66,7 +66,8 @@ def _total(kind: Reduction, x: Array, axis: AxisLike, dtype: DType | None, keep:
     dtype = _total_dtype(x, dtype)
     if dtype.kind == "b":
         kind = "any" if kind == "sum" else "all"
-    return reduce(kind, x, as_axes(axis, x.ndim), keep, dtype)
+    terms = dtype if dtypes.is_half(dtype) else None
+    return reduce(kind, x, as_axes(axis, x.ndim), keep, dtype, source=terms)
 
 
 @remembered(1)
@@ -145,7 +146,8 @@ def _running(
     dtype = _total_dtype(x, dtype)
     if dtype.kind == "b":
         raise TypeError(f"cumulative_{kind} needs a numeric dtype, not bool")
-    result = primitives.scan(x, kind == "prod", axis, dtype)
+    terms = arguments.cast(x, dtype) if dtypes.is_half(dtype) else x
+    result = primitives.scan(terms, kind == "prod", axis, dtype)
     if not initial:
         return result
     shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])

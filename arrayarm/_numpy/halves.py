@@ -39,8 +39,9 @@ def _call_widened(function: Callable[..., Any], call: inspect.BoundArguments) ->
     if _holds_halves(out):
         call.arguments["out"] = None
     values = [*call.args, *call.kwargs.values()]
-    # An int64 array holds positions, or else it makes the result float64 by itself.
-    given = [x.dtype for x in values if isinstance(x, _ARRAYS) and x.dtype != dtypes.int64]
+    given = [x.dtype for x in values if isinstance(x, _ARRAYS)]
+    # Wide integers are positions, or else they make the result float64 by themselves.
+    given = [dtype for dtype in given if dtype.kind not in "iu" or dtype.itemsize < 4]
     result = function(
         *map(_widened, call.args), **{name: _widened(x) for name, x in call.kwargs.items()}
     )

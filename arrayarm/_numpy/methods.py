@@ -13,6 +13,7 @@ from .._api.devices import CPU
 from .._core import layout
 from .._core.array import Array
 from .._core.dispatch import remembered
+from .._core.dtypes import is_bfloat16
 from .._core.routine import Method
 from . import shapes
 from .attributes import Flags, Flat
@@ -53,7 +54,7 @@ def _lent(x: Array, what: str) -> Any:
     if x.device is not CPU:
         raise AttributeError(f"an array on {x.device} has no {what}: use x.to_device('cpu')")
     layout.pin(x)
-    return np.asarray(x)
+    return x.__array__()
 
 
 class _Written:
@@ -62,6 +63,8 @@ class _Written:
     @property
     def __array_interface__(self: Any) -> dict[str, Any]:
         """For libraries such as Pillow, which ask in no other way."""
+        if is_bfloat16(self.dtype):  # NumPy then asks __array__
+            raise AttributeError("the array interface has no bfloat16: use numpy.asarray")
         if self.device is CPU or not consent.is_given():
             return dict(_lent(self, "address on the host").__array_interface__)
         host = np.ascontiguousarray(self.__array__()).reshape(self.shape)

@@ -113,7 +113,6 @@ def polydiv(u: Any, v: Any) -> tuple[Array, Array]:
 
 
 @off_cpu(np.poly)
-@in_float32
 def poly(seq_of_zeros: Any) -> Array:
     zeros = atleast_1d(seq_of_zeros)
     if zeros.ndim == 2 and zeros.shape[0] == zeros.shape[1] > 0:

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._api import arguments, creation, manipulation, searching, sorting
 from .._core.array import Array
-from .._core.dtypes import DType, can_cast, kind_of
+from .._core.dtypes import DType, can_cast, computed_as, is_half, kind_of
 from . import reductions
+from .halves import in_float32, rounded
 from .index_arrays import unravel
 from .operands import (
     Axis,
@@ -27,7 +28,7 @@ from .operands import (
 from .quantiles import as_rows
 from .registry import NEVER, OWN, everywhere, require
 from .runs import Combine, fold_runs
-from .ufuncs import ELEMENTWISE, compute, nearest_dtype
+from .ufuncs import ELEMENTWISE, compute, resolve
 
 # Grouping their operands in another way changes no more than the rounding.
 _ASSOCIATIVE = (
@@ -42,14 +43,16 @@ _SCANS = {np.add: reductions.cumsum, np.multiply: reductions.cumprod}
 
 
 def _in_working_dtype(ufunc: np.ufunc, x: Array, dtype: Any, out: Any) -> Array:
-    loop = ufunc.resolve_dtypes(
+    loop = resolve(
+        ufunc,
         (None if out is None else destination(out).dtype, x.dtype, None),
-        signature=(None if dtype is None else dtype_on(x.device, dtype), None, None),
+        (None if dtype is None else dtype_on(x.device, dtype), None, None),
+        x.device,
         casting="unsafe",
         reduction=True,
     )
     require(len(set(loop)) == 1, "the operands have no common dtype")
-    return cast(x, nearest_dtype(loop[0], x.device))
+    return cast(x, loop[0])
 
 
 def _combiner(ufunc: np.ufunc, dtype: DType) -> Combine:
@@ -73,7 +76,8 @@ def _reduce(
     x = _in_working_dtype(ufunc, operand(array), dtype, out)
     if ufunc in _EXTREMES and x.dtype.kind != "c":
         return _EXTREMES[ufunc](x, axis, out, keepdims, initial, where)
-    require(x.device != "cpu", "NumPy's loop is quicker")
+    require(x.device != "cpu" or is_half(x.dtype), "NumPy's loop is quicker")
+    stored, x = x.dtype, cast(x, computed_as(x.dtype))
     if where is not True:
         require(ufunc.identity is not None, "a mask, without an identity")
         x = searching.where(as_mask(where, x.device), x, _identity(ufunc, x))
@@ -91,7 +95,7 @@ def _reduce(
     result = rows[..., 0].copy()
     for column in manipulation.unstack(rows[..., 1:], axis=-1):
         result = combine(result, column)
-    return deliver(result.reshape(shape), out, "unsafe")
+    return deliver(rounded(result.reshape(shape), stored), out, "unsafe")
 
 
 def _identity(ufunc: np.ufunc, like: Array) -> Array:
@@ -105,6 +109,7 @@ def _with_axis_first(ufunc: np.ufunc, x: Array, axis: int, dtype: Any, out: Any)
     return manipulation.moveaxis(_in_working_dtype(ufunc, x, dtype, out), axis, 0)
 
 
+@in_float32
 def _accumulate(
     ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None, out: Any = None
 ) -> Array:
@@ -121,6 +126,7 @@ def _accumulate(
     return deliver(manipulation.moveaxis(x, 0, axis), out, "unsafe")
 
 
+@in_float32
 def _reduceat(
     ufunc: np.ufunc, array: Any, places: Any, /, axis: int = 0, dtype: Any = None, out: Any = None
 ) -> Array:

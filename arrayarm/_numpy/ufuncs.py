@@ -51,28 +51,29 @@ def _loop(
     device: Device,
 ) -> list[DType]:
     """The dtype of each operand and result. `dtype` is a name, since float64 equals None."""
-    result = dtypes.named(dtype) if dtype else None
-    # float16 has every loop, so it stands in for bfloat16.
-    halves = [each for each in (*given, result) if isinstance(each, np.dtype) and is_half(each)]
-    *operands, stand_in = [
-        dtypes.float16 if isinstance(each, np.dtype) and is_half(each) else each
-        for each in (*given, result)
-    ]
-    wanted = (None,) * ufunc.nin + (stand_in,) * ufunc.nout
-    loop = ufunc.resolve_dtypes(
-        (*operands, *(None,) * ufunc.nout), signature=wanted, casting=casting
-    )
-    if not halves:
-        return [nearest_dtype(each, device) for each in loop]
-    half = dtypes.promoted(*halves) if result is None or not is_half(result) else result
-    return [half if each == dtypes.float16 else nearest_dtype(each, device) for each in loop]
+    wanted = (None,) * ufunc.nin + (dtypes.named(dtype) if dtype else None,) * ufunc.nout
+    return resolve(ufunc, given + (None,) * ufunc.nout, wanted, device, casting=casting)
 
 
-def nearest_dtype(dtype: DType, device: Device) -> DType:
-    """float32 stands for the float16 that NumPy makes of small integers, and for missing fp64."""
-    dtype = dtypes.float32 if dtype == np.float16 else dtype
-    require(dtypes.is_ours(dtype), f"arrayarm has no dtype {dtype}")
-    return arguments.narrow(arguments.as_dtype(dtype), device)
+def resolve(
+    ufunc: np.ufunc, given: tuple[Any, ...], wanted: tuple[Any, ...], device: Device, **options: Any
+) -> list[DType]:
+    """As `ufunc.resolve_dtypes`, in the dtypes of the device. float16 stands in for bfloat16."""
+
+    def stand_ins(entries: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple([dtypes.float16 if _is_half(each) else each for each in entries])
+
+    loop = ufunc.resolve_dtypes(stand_ins(given), signature=stand_ins(wanted), **options)
+    halves = [*filter(_is_half, wanted)] or [*filter(_is_half, given)]
+    # float32 stands for the float16 that NumPy makes of small integers.
+    half = dtypes.promoted(*halves) if halves else dtypes.float32
+    for each in loop:
+        require(dtypes.is_ours(each), f"arrayarm has no dtype {each}")
+    return [half if is_half(x) else arguments.narrow(arguments.as_dtype(x), device) for x in loop]
+
+
+def _is_half(entry: Any) -> bool:
+    return isinstance(entry, np.dtype) and is_half(entry)
 
 
 def compute(

@@ -158,7 +158,9 @@ def test_creation(device, half):
 
 
 def test_every_operation_is_float32s_rounded(half):
-    a, b = (np.roll(EVERY_PATTERN[::97].view(half), shift) for shift in (0, 331))
+    values = EVERY_PATTERN[::97].view(half).copy()
+    values[np.isnan(single(values))] = np.nan  # a signalling one may differ, as in its 0th power
+    a, b = values, np.roll(values, 331)
     for name, op in OPS.items():
         if "f" in op.kinds and op.arity < 3 and hasattr(xp, name) and name != "nextafter":
             function, operands = getattr(xp, name), (a, b)[: op.arity]
