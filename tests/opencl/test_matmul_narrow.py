@@ -169,7 +169,7 @@ def offer(monkeypatch):
     return install
 
 
-@pytest.mark.parametrize("names", [SIGNED, MIXED, UNSIGNED, MIXED_BACK])
+@pytest.mark.parametrize("names", [SIGNED, UNSIGNED, MIXED, MIXED_BACK])
 @pytest.mark.parametrize("extension", dots.EXTENSIONS)
 def test_each_dot_product_extension_passes_its_trial(rt, offer, extension, names):
     offer([extension], emulation("dots"))

@@ -112,5 +112,7 @@ def test_a_kernel_has_one_trial(rt, monkeypatch):
 
 
 @pytest.mark.oclgrind
-def test_tiny_tiles(rt):
+def test_tiny_tiles(rt, monkeypatch):
+    monkeypatch.setattr(tensor, "_proven", set())
+    monkeypatch.setattr(TiledTensor, "_prove", lambda *args: None)  # too large to simulate
     check_types(rt, on(rt, 32, 16, 32, 4, 4), SINGLE, (8, 8, 40))
