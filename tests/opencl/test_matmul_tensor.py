@@ -76,7 +76,7 @@ def test_long_sums_do_not_drift_towards_zero(rt):
     choice = choose.Choice(on(rt, 32, 32, 32, 4, 4), 1)
     choose.plan_with(rt, describe(*views), choice).run(*views)
     errors = rt.download(views[2]) / (a.astype(float) @ b.astype(float)) - 1
-    # One chain of 512 truncated additions would lose about 200 times this unit.
+    # One chain of 512 truncated additions would lose about 170 times this unit.
     assert abs(errors.mean()) < 4 * 2.0**-24
 
 
