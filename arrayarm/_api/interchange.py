@@ -91,12 +91,14 @@ def from_numpy(host: HostArray, dtype: DType, device: Device, copy: bool | None)
     return move(x, device)
 
 
-def _first_array(obj: Any, off_cpu: bool = False) -> Array | None:
+def _first_array(obj: Any, beyond_numpy: bool = False) -> Array | None:
+    """With `beyond_numpy`, the first that NumPy could not read out of a list."""
     if type(obj) is Array:
-        return None if off_cpu and obj.device is CPU else obj
+        is_readable = obj.device is CPU and not dtypes.is_bfloat16(obj.dtype)
+        return None if beyond_numpy and is_readable else obj
     if isinstance(obj, list | tuple):
         for item in obj:
-            if (found := _first_array(item, off_cpu)) is not None:
+            if (found := _first_array(item, beyond_numpy)) is not None:
                 return found
     return None
 
@@ -175,7 +177,7 @@ def from_object(
     masked = sys.modules.get("numpy.ma")
     if masked is not None and _holds(obj, masked.MaskedArray):
         raise TypeError("a masked array would lose its mask: pass x.filled(value) instead")
-    if _holds(obj, Array) and (inner := _first_array(obj, off_cpu=True)) is not None:
+    if _holds(obj, Array) and (inner := _first_array(obj, beyond_numpy=True)) is not None:
         return _from_nested_arrays(obj, dtype, device if chosen else inner.device)
     host = np.asarray(obj, copy=False if copy is False else None)
     _require_numbers(host, dtype)

@@ -205,6 +205,7 @@ def test_indexing_and_joining(device, half):
     assert_same(xp.concat([x, x[:2]]), np.concatenate([a, a[:2]]))
     assert_same(xp.roll(x, 3, axis=1), np.roll(a, 3, 1))
     assert x[2, 3].item() == float(x[2, 3]) == float(a[2, 3])
+    assert_same(xp.asarray([x[0, 0], x[0, 1]]), a[0, :2])
     assert x.tolist() == single(a).tolist()
 
 
