@@ -82,7 +82,8 @@ def named(name: str) -> DType:
         return np.dtype(name)
     import ml_dtypes
 
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: DType = np.dtype(ml_dtypes.bfloat16)
+    return dtype
 
 
 if not TYPE_CHECKING:  # which would then accept any name
@@ -154,7 +155,7 @@ def float_limits(dtype: DType) -> np.finfo[Any]:
         return np.finfo(dtype)
     import ml_dtypes
 
-    return ml_dtypes.finfo(dtype)
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def real_of(dtype: DType) -> DType:

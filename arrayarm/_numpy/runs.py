@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from .._api import creation, elementwise, primitives, searching, sorting
 from .._core.array import Array
-from .._core.dtypes import kind_of
+from .halves import in_float32
 from .operands import pointing
 
 Combine: TypeAlias = Callable[[Array, Array], Array]
@@ -26,9 +26,10 @@ def fold_runs(combine: Combine, keys: Array, values: Array, longest: int) -> Arr
     return values
 
 
+@in_float32
 def total_by_bin(bins: Array, weights: Array | None, length: int) -> Array:
     """For each of `range(length)`, how many of `bins` hold it, or the sum of their weights."""
-    is_plain = bins.size and length and (weights is None or kind_of(weights.dtype) == "f")
+    is_plain = bins.size and length and (weights is None or weights.dtype.kind == "f")
     if is_plain and (totals := primitives.total_bins(bins, length, weights)) is not None:
         return totals
     order = None if weights is None else sorting.argsort(bins)

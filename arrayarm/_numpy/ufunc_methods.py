@@ -173,7 +173,7 @@ def _at(ufunc: np.ufunc, a: Any, key: Any, b: Any = None, /) -> None:
     repeats = creation.iota(places.size, x.device) - searching.searchsorted(places, places)
     rounds = int(repeats.max()) + 1
     if ufunc in _ASSOCIATIVE and _may_fold(ufunc, x.dtype, values[0].dtype):
-        dtype = arguments.promote(x.device, x.dtype, values[0].dtype)
+        dtype = computed_as(arguments.promote(x.device, x.dtype, values[0].dtype))
         values = [fold_runs(_combiner(ufunc, dtype), places, cast(values[0], dtype), rounds)]
         rounds = 1
     for turn in range(rounds):

@@ -34,6 +34,8 @@ LINES = [
     "np.clip(x, 200, 300.5)",
     "np.linspace(x[0], x[1], 3000)",
     "np.pad(x, 2, 'mean')",
+    "np.histogram(x, [0, 300, 600], weights=x / 1024)[0]",
+    "(total := np.zeros_like(x[:2]), np.add.at(total, (x > 300) * 1, x / 1024))[0]",
 ]
 
 
