@@ -1,7 +1,7 @@
 """16-bit floats and bytes on tensor cores if there are any, and else on emulated ones."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -22,7 +22,8 @@ class Emulated(TiledTensor):
         return emulation("tensor", "async")
 
     def _stages(self, info):
-        return 3
+        room = info.local_bytes - 24 * self.footprint.items  # beside `lanes`
+        return min(super()._stages(replace(info, local_bytes=room)), 3)
 
     def source(self, rt, p):
         source = super().source(rt, p)
