@@ -221,3 +221,11 @@ def test_random_draws(opencl, shape):
     for got, on_cpu in zip(exact, wanted, strict=True):
         assert_array_equal(got, on_cpu)
     assert_allclose(normal, wanted_normal, rtol=8 * EPS)
+
+
+def test_16_bit_floats_and_bytes(run):
+    a, b = integers((70, 45), "f2", 9), integers((45, 66), "f2", 9)
+    assert_array_equal(run(xp.matmul, a, b), (a.astype("f4") @ b).astype("f2"), strict=True)
+    assert_array_equal(run(lambda x: x * 0.1, a), a * 0.1, strict=True)
+    k, u = integers((70, 45), "i1", 256), integers((45, 66), "u1", 256)
+    assert_array_equal(run(xp.matmul, k, u, dtype=xp.int32), k.astype("i4") @ u, strict=True)
