@@ -45,6 +45,7 @@ def _cpu_rows() -> Rows:
     cores = format_core_list(plan.cores)
     return [
         ("instruction set", f"{isa} (available: {', '.join(library.available_isas())})"),
+        ("features", " ".join(library.features_in_use()) or "none"),
         ("threads", f"{threads.get_num_threads()} ({plan.reason}), on cores {cores}"),
         *(("cluster", _describe_cluster(cluster, mixed)) for cluster in plan.clusters),
         ("caches", caches or "not reported"),

@@ -80,6 +80,7 @@ cdef extern from "api/entry_points.h" nogil:
         int matmul_resume(aa_matmul_job *, double) nogil
         void matmul_end(aa_matmul_job *) nogil
         const char *matmul_path(const aa_matmul_plan *, uintptr_t, uintptr_t) nogil
+        const char *matmul_instruction(const aa_matmul_plan *, uintptr_t, uintptr_t) nogil
         bint scan(int, bint, const char *, char *, int64_t, int64_t, int64_t) nogil
         bint take(aa_line, const int64_t *, int64_t, size_t, char *) nogil
         bint put(aa_line, const int64_t *, int64_t, size_t, const char *, bint) nogil

@@ -383,6 +383,7 @@ cdef class Kernels(Backend):
 
     cdef int multiply(self, Descriptor a, Descriptor b, Descriptor target) except -1:
         cdef aa_matmul_plan plan
+        cdef const char *instruction
         cdef PyThreadState *state
         cdef int status
         self.load()
@@ -404,5 +405,7 @@ cdef class Kernels(Backend):
         if start:
             path = self.library.matmul_path(&plan, left, right).decode()
             operands = f"{dtype_of(target.code)} {a.shape} @ {b.shape}"
-            self.record("kernel", "matmul", start, f"{path} {operands}")
+            instruction = self.library.matmul_instruction(&plan, left, right)
+            means = f" by {instruction.decode()}" if instruction else ""
+            self.record("kernel", "matmul", start, f"{path} {operands}{means}")
         return 0

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _declarations, memory, openblas, pool  # type: ignore[attr-defined]
@@ -47,8 +48,17 @@ def pool_plan() -> pool.Plan:
 
 def available_isas() -> list[str]:
     """The instruction sets that this processor runs, best first."""
+    return _names(open_library().aa_isa_available)
+
+
+def features_in_use() -> list[str]:
+    """The processor's features that products of 8-bit and 16-bit operands use."""
+    return _names(load().lib.aa_matmul_feature)
+
+
+def _names(name_at: Callable[[int], Any]) -> list[str]:
     names: list[str] = []
-    while name := open_library().aa_isa_available(len(names)):
+    while name := name_at(len(names)):
         names.append(ffi.string(name).decode())
     return names
 

@@ -28,6 +28,7 @@ uintptr_t aa_entry_points(void) {
         .matmul_resume = aa_matmul_resume,
         .matmul_end = aa_matmul_end,
         .matmul_path = aa_matmul_path,
+        .matmul_instruction = aa_matmul_instruction,
         .scan = aa_scan,
         .take = aa_take,
         .put = aa_put,

@@ -10,6 +10,19 @@ enum aa_isa { AA_PORTABLE, AA_NEON, AA_AVX2, AA_AVX512 };
 
 extern enum aa_isa aa_selected_isa;
 
+/* What a processor may have besides its instruction set. matmul/registry.c puts these to use. */
+enum aa_feature {
+    AA_DOTPROD = 1 << 0,
+    AA_I8MM = 1 << 1,
+    AA_FMLAL = 1 << 2,
+    AA_F16C = 1 << 3,
+    AA_AVX_VNNI = 1 << 4,
+    AA_AVX512_VNNI = 1 << 5,
+};
+
+/* Those that this one has. */
+extern unsigned aa_features;
+
 #define AA_JOIN_EXPANDED(name, suffix) name##_##suffix
 #define AA_JOIN(name, suffix) AA_JOIN_EXPANDED(name, suffix)
 #define AA_NAME(name) AA_JOIN(name, AA_ISA)

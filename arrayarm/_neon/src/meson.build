@@ -20,7 +20,7 @@ common_sources = [tables_header] + files(
   'shares.c',
   'stacks.c',
 )
-isa_sources = [tables_header] # built once for each instruction set
+isa_sources = [] # built once for each instruction set
 
 api_headers += files('api/matmul.h')
 subdir('matmul')
@@ -46,12 +46,29 @@ if only_isa != ''
   base_flags += ['-DAA_ONLY_ISA=' + only_isa, '-DAA_ONLY_ISA_CODE=AA_' + only_isa.to_upper()]
 endif
 
-kernels = []
+# Each has a name, an instruction set, more flags and its sources.
+builds = []
 foreach isa, flags : isa_flags
+  builds += [[isa, isa, [], isa_sources + (isa == 'portable' ? [] : byte_sources)]]
+endforeach
+# An older compiler leaves out the features that it does not know.
+foreach build : feature_builds
+  if build[1] in isa_flags and cc.has_multi_arguments(build[2])
+    builds += [build]
+  endif
+endforeach
+
+kernels = []
+built = []
+foreach build : builds
+  name = build[0]
+  isa = build[1]
+  built += '-DAA_BUILT_' + name.to_upper()
+  macros = ['-DAA_ISA=' + name, '-DAA_ISA_' + isa.to_upper(), '-DAA_FOR_' + name.to_upper()]
   kernels += static_library(
-    isa,
-    isa_sources,
-    c_args: base_flags + flags + ['-DAA_ISA=' + isa, '-DAA_ISA_' + isa.to_upper()],
+    name,
+    [tables_header, build[3]],
+    c_args: base_flags + isa_flags[isa] + build[2] + macros,
     include_directories: include,
     pic: true,
   )
@@ -60,7 +77,7 @@ endforeach
 native_library = shared_library(
   'arrayarm',
   common_sources,
-  c_args: base_flags,
+  c_args: base_flags + built,
   include_directories: include,
   link_whole: kernels,
   # Workers outlive every call, so the code under them must never be unloaded.

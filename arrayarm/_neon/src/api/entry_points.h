@@ -119,6 +119,7 @@ struct aa_entry_points {
     int (*matmul_resume)(struct aa_matmul_job *, double seconds);
     void (*matmul_end)(struct aa_matmul_job *);
     const char *(*matmul_path)(const struct aa_matmul_plan *, uintptr_t a, uintptr_t b);
+    const char *(*matmul_instruction)(const struct aa_matmul_plan *, uintptr_t a, uintptr_t b);
 
     /* The running sum or product along the middle axis of row-major (outer, length, inner).
      * Returns false, and does nothing, for a dtype that it lacks. */

@@ -6,7 +6,8 @@ enum { AA_MATMUL_MAX_AXES = 64 };
 
 /* A stack of (m, k) @ (k, n) products, none of them empty. Strides are in bytes. The result is
  * row-major and overlaps neither operand. An operand has the result's dtype or, if that is real,
- * one that promotes to it, and is then converted a piece at a time. */
+ * one that promotes to it, and is then converted a piece at a time. A result of
+ * 16-bit floats is summed in float32 and rounded once. */
 struct aa_matmul_plan {
     int dtype, a_dtype, b_dtype;
     int axes;
@@ -32,6 +33,14 @@ void aa_matmul_end(struct aa_matmul_job *job);
 
 /* The name of the path that a product takes, for profiles. */
 const char *aa_matmul_path(const struct aa_matmul_plan *plan, uintptr_t a, uintptr_t b);
+/* The instruction for narrow operands that multiplies them, or NULL if they are converted. */
+const char *aa_matmul_instruction(const struct aa_matmul_plan *plan, uintptr_t a, uintptr_t b);
+
+/* The processor's features that products of narrow operands use, under the instruction set that
+ * is selected, by their names in /proc/cpuinfo. NULL past the last. */
+const char *aa_matmul_feature(int rank);
+/* Lets tests reach the kernels of a processor without this feature. NULL restores every one. */
+void aa_matmul_withhold_feature(const char *name);
 
 /* Loads that find the limits of the pool's cores, for the benchmark to time. aa_load_fma returns
  * the floating-point operations that it ran; the others take whole MiB of memory. */

@@ -7,6 +7,8 @@
 #define L2_PERCENT 50
 #define MIN_DEPTH 64
 #define MAX_DEPTH 512
+/* Tiles for bytes take several scalars a step, so their limit is on a line of a panel. */
+#define MAX_NARROW_LINE_BYTES 1024
 #define MIN_B_BYTES (64 << 10)
 #define MAX_B_BYTES (1 << 20)
 
@@ -27,10 +29,10 @@
 /* The matrices of a stack are prefetched whole, up to this size. */
 #define FETCHED_MATRIX_BYTES (32 << 10)
 
-static bool should_pack_a(const struct aa_matmul_kernels *kernels, const struct aa_product *p) {
-    int64_t size = kernels->scalar_bytes;
-    if (kernels->prefers_packed_a && p->n * p->parts >= PACK_A_FROM_TILES * kernels->tile_cols)
-        return true;
+static bool should_pack_a(const struct aa_tiles *tiles, const struct aa_product *p) {
+    const int64_t size = tiles->packed_bytes;
+    if (tiles->reads_only_panels) return true;
+    if (tiles->prefers_packed_a && p->n * p->parts >= PACK_A_FROM_TILES * tiles->cols) return true;
     /* Converted rows serve the tile as they are. */
     if (aa_converts(p->a_source)) return abs64(p->a_row) < abs64(p->a_col);
     if (p->parts == 2) return p->a_col != 2 * size;
@@ -38,50 +40,66 @@ static bool should_pack_a(const struct aa_matmul_kernels *kernels, const struct 
     return abs64(p->a_row) > size || abs64(p->a_col) > DIRECT_STRIDE_BYTES;
 }
 
-static bool should_pack_b(const struct aa_matmul_kernels *kernels, const struct aa_product *p) {
+static bool should_pack_b(const struct aa_tiles *tiles, const struct aa_product *p) {
     if (aa_converts(p->b_source)) return true;
-    return p->parts == 2 || p->b_col != kernels->scalar_bytes || p->n % kernels->lanes != 0 ||
+    return p->parts == 2 || p->b_col != tiles->packed_bytes || p->n % tiles->lanes != 0 ||
            abs64(p->b_row) > DIRECT_STRIDE_BYTES || p->m > DIRECT_B_MAX_ROWS;
 }
 
 static int64_t clamp(int64_t x, int64_t low, int64_t high) { return max64(low, min64(x, high)); }
 
-struct aa_blocking aa_choose_blocking(const struct aa_matmul_kernels *kernels,
+struct aa_blocking aa_choose_blocking(const struct aa_tiles *tiles, int64_t scalar_bytes,
                                       const struct aa_product *p, bool upper_only) {
     const struct aa_caches caches = aa_cache_sizes();
-    const int64_t size = kernels->scalar_bytes;
+    const int64_t size = tiles->packed_bytes;
+    const int64_t max_depth = size < scalar_bytes ? MAX_NARROW_LINE_BYTES / size : MAX_DEPTH;
     struct aa_blocking blocking = {
-        .kernels = kernels,
-        .packs_a = should_pack_a(kernels, p),
-        .packs_b = should_pack_b(kernels, p),
+        .tiles = tiles,
+        .scalar_bytes = scalar_bytes,
+        .packs_a = should_pack_a(tiles, p),
+        .packs_b = should_pack_b(tiles, p),
         .upper_only = upper_only,
     };
 
     /* In scalars, until they are stored. */
-    int64_t depth = caches.l1 * L1_PERCENT / 100 / (kernels->tile_rows * size);
-    depth = even_part(p->k * p->parts, clamp(depth, MIN_DEPTH, MAX_DEPTH), 16);
+    int64_t depth = caches.l1 * L1_PERCENT / 100 / (tiles->rows * size);
+    depth = even_part(p->k * p->parts, clamp(depth, MIN_DEPTH, max_depth), 16);
     int64_t b_bytes = clamp(caches.l2 * L2_PERCENT / 100, MIN_B_BYTES, MAX_B_BYTES);
-    int64_t cols = even_part(p->n * p->parts, b_bytes / (depth * size), kernels->tile_cols);
-    int64_t vectors = divide_up(min64(cols, p->n * p->parts), kernels->lanes);
-    int64_t rows = BLOCK_OPERATIONS / (vectors * (depth + STORE_STEPS));
+    int64_t cols = even_part(p->n * p->parts, b_bytes / (depth * size), tiles->cols);
+    int64_t vectors = divide_up(min64(cols, p->n * p->parts), tiles->lanes);
+    int64_t rows = BLOCK_OPERATIONS / (vectors * (depth * size / scalar_bytes + STORE_STEPS));
     if (blocking.packs_a && abs64(p->a_row) < abs64(p->a_col))
         rows = max64(rows, PACKED_A_MIN_BYTES / size);
-    rows = round_up(clamp(rows, 1, min64(p->m, MAX_BLOCK_ROWS)), kernels->tile_rows);
+    rows = round_up(clamp(rows, 1, min64(p->m, MAX_BLOCK_ROWS)), tiles->rows);
 
     blocking.rows = rows;
     blocking.cols = cols / p->parts;
     blocking.depth = depth / p->parts;
-    blocking.packed_b_bytes = blocking.packs_b ? round_up(depth * cols * size, 64) : 0;
+    const int64_t line = depth * size + tiles->line_bytes;
+    blocking.packed_b_bytes = blocking.packs_b ? round_up(cols * line, 64) : 0;
     const bool copies_a = blocking.packs_a || aa_converts(p->a_source);
-    blocking.packed_bytes =
-        blocking.packed_b_bytes + (copies_a ? round_up(rows * depth * size, 64) : 0);
+    blocking.packed_bytes = blocking.packed_b_bytes + (copies_a ? round_up(rows * line, 64) : 0);
     blocking.scratch_bytes = blocking.packed_bytes + (converts_either(p) ? AA_STAGED_BYTES : 0);
     return blocking;
 }
 
+/* Those below a block, of the `rows_left` that A has there. Tiles fetch an unconverted A's. */
+static struct aa_next_rows next_rows(const struct aa_tiles *tiles, const struct aa_product *block,
+                                     int64_t rows_left) {
+    if (!aa_converts(block->a_source) || block->a_col != aa_sizes[block->a_source->dtype])
+        return (struct aa_next_rows){0};
+    return (struct aa_next_rows){
+        .first = (uintptr_t)block->a + block->m * block->a_row,
+        .count = min64(block->m, rows_left),
+        .stride = block->a_row,
+        .bytes = block->k * block->a_col,
+        .per_tile = divide_up(tiles->rows * tiles->cols, max64(block->n, tiles->cols)),
+    };
+}
+
 void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_product *p, int64_t row,
                        int64_t col, int64_t at, struct aa_workspace *workspace) {
-    const struct aa_matmul_kernels *kernels = blocking->kernels;
+    const struct aa_tiles *tiles = blocking->tiles;
     struct aa_block block = {
         .product = *p,
         .accumulate = at > 0,
@@ -94,12 +112,12 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     if (part->m <= 0 || part->k <= 0 || block.diagonal >= part->n) return;
     part->a += row * p->a_row + at * p->a_col;
     part->b += at * p->b_row + col * p->b_col;
-    part->c += row * p->c_row + col * p->parts * kernels->scalar_bytes;
+    block.next_rows = next_rows(tiles, part, p->m - row - part->m);
 
     if (blocking->packs_b) {
         if (workspace->packed_b != part->b || workspace->packed_depth != part->k ||
             workspace->packed_cols != part->n) {
-            kernels->pack_b(workspace->scratch, part, workspace->scratch + blocking->packed_bytes);
+            tiles->pack_b(workspace->scratch, part, workspace->scratch + blocking->packed_bytes);
             workspace->packed_b = part->b;
             workspace->packed_depth = part->k;
             workspace->packed_cols = part->n;
@@ -108,13 +126,13 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     }
     if (blocking->packs_a) {
         char *panels = workspace->scratch + blocking->packed_b_bytes;
-        kernels->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
+        tiles->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
         block.packed_a = panels;
     } else if (aa_converts(p->a_source)) {
-        aa_stage(p->a_source, workspace->scratch + blocking->packed_b_bytes, kernels->scalar_bytes,
+        aa_stage(p->a_source, workspace->scratch + blocking->packed_b_bytes, blocking->scalar_bytes,
                  &part->a, part->m, &part->a_row, part->k, &part->a_col, false);
     }
-    kernels->multiply_block(&block);
+    tiles->multiply_block(&block);
 }
 
 /* Tiles hop about a small matrix, which the hardware prefetcher cannot follow along a stack. */
@@ -129,12 +147,14 @@ void aa_multiply_all_blocks(const struct aa_blocking *blocking, const struct aa_
         struct aa_product p = *product;
         p.a += i * p.a_step;
         p.b += i * p.b_step;
-        p.c += i * p.c_step;
+        char *const c = p.c + i * p.c_step;
         fetch_matrix(p.a, p.a_step);
         fetch_matrix(p.b, p.b_step);
         for (int64_t col = 0; col < p.n; col += blocking->cols)
             for (int64_t at = 0; at < p.k; at += blocking->depth)
-                for (int64_t row = 0; row < p.m; row += blocking->rows)
+                for (int64_t row = 0; row < p.m; row += blocking->rows) {
+                    p.c = c + row * p.c_row + col * p.c_col;
                     aa_multiply_block(blocking, &p, row, col, at, workspace);
+                }
     }
 }

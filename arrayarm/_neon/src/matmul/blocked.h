@@ -5,7 +5,8 @@
 
 /* Sizes are in elements. Only `depth` affects the result's bits. */
 struct aa_blocking {
-    const struct aa_matmul_kernels *kernels;
+    const struct aa_tiles *tiles;
+    int64_t scalar_bytes;
     int64_t rows, cols, depth;
     bool packs_a, packs_b;
     /* Tiles wholly below the diagonal are left unwritten. */
@@ -14,10 +15,11 @@ struct aa_blocking {
     size_t packed_b_bytes, packed_bytes, scratch_bytes;
 };
 
-struct aa_blocking aa_choose_blocking(const struct aa_matmul_kernels *kernels,
+struct aa_blocking aa_choose_blocking(const struct aa_tiles *tiles, int64_t scalar_bytes,
                                       const struct aa_product *product, bool upper_only);
 
-/* Adds the block that starts at (row, col), and `at` deep, to C. The block at depth 0 sets C. */
+/* Adds the block that starts at (row, col), and `at` deep, to its sums, which start at the
+ * product's `c`. The block at depth 0 sets them. */
 void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_product *product,
                        int64_t row, int64_t col, int64_t at, struct aa_workspace *workspace);
 

@@ -1,4 +1,5 @@
-/* The vector loops of dots.inc, over an A of any dtype that load_as reads and an x of scalars.
+/* The vector loops of dots.inc, over an A of any dtype that load_as reads. x holds scalars, or
+ * along the rows may have A's dtype.
  *
  * Other dtypes have no partial loads. Their last vector overlaps the one before it, so they need
  * LANES adjacent elements or more. */
@@ -7,22 +8,14 @@
 #define DOT_ROWS 4
 #define DOWN_COLUMNS 8
 
-/* c[i] = sum over p of a[i, p] x[i, p], with strides in bytes. */
-struct aa_dots {
-    const char *a, *x;
-    const struct aa_source *a_source, *x_source;
-    int64_t rows, length, a_row, a_col, x_row, x_col;
-    int parts;
-};
-
 AA_INLINE const scalar *scalars_at(const char *first, int64_t bytes) {
     return (const scalar *)(first + bytes);
 }
 
 /* Adds a run of `rows` contiguous dot products to their totals, in `chains` sums each. */
-AA_INLINE void add_run_of(const int dtype, wide *totals, const char *a, int64_t a_row,
-                          const char *x, int64_t x_row, int64_t length, const int rows,
-                          const int chains) {
+AA_INLINE void add_run_of(const int dtype, const int x_dtype, wide *totals, const char *a,
+                          int64_t a_row, const char *x, int64_t x_row, int64_t length,
+                          const int rows, const int chains) {
     vector sums[DOT_ROWS][4];
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int c = 0; c < chains; c++) sums[i][c] = VECTOR(zero)();
@@ -30,8 +23,9 @@ AA_INLINE void add_run_of(const int dtype, wide *totals, const char *a, int64_t 
     for (; p + chains * LANES <= length; p += chains * LANES)
         UNROLLED for (int i = 0; i < rows; i++)
             UNROLLED for (int c = 0; c < chains; c++)
-                sums[i][c] = VECTOR(fma)(load_as(dtype, a + i * a_row, p + c * LANES),
-                                         load_as(AA_OWN, x + i * x_row, p + c * LANES), sums[i][c]);
+                sums[i][c] =
+                    VECTOR(fma)(load_as(dtype, a + i * a_row, p + c * LANES),
+                                load_as(x_dtype, x + i * x_row, p + c * LANES), sums[i][c]);
     for (; p < length; p += LANES) {
         const int lanes = min64(LANES, length - p);
         UNROLLED for (int i = 0; i < rows; i++)
@@ -41,7 +35,7 @@ AA_INLINE void add_run_of(const int dtype, wide *totals, const char *a, int64_t 
                                          sums[i][0]);
             else
                 sums[i][0] += last_lanes(load_as(dtype, a + i * a_row, p + lanes - LANES) *
-                                             load_as(AA_OWN, x + i * x_row, p + lanes - LANES),
+                                             load_as(x_dtype, x + i * x_row, p + lanes - LANES),
                                          lanes);
     }
     UNROLLED for (int i = 0; i < rows; i++) {
@@ -50,17 +44,18 @@ AA_INLINE void add_run_of(const int dtype, wide *totals, const char *a, int64_t 
     }
 }
 
-AA_INLINE void add_runs_as(const int dtype, wide *totals, const struct aa_dots *d) {
+AA_INLINE void add_runs_as(const int dtype, const int x_dtype, wide *totals,
+                           const struct aa_dots *d) {
     const char *a = d->a, *x = d->x;
     const int64_t a_row = d->a_row, x_row = d->x_row, length = d->length, rows = d->rows;
     int64_t i = 0;
     for (; IS_FLOAT && x_row == 0 && i + DOT_ROWS <= rows; i += DOT_ROWS)
-        add_run_of(dtype, totals + i, a + i * a_row, a_row, x, 0, length, DOT_ROWS, 2);
+        add_run_of(dtype, x_dtype, totals + i, a + i * a_row, a_row, x, 0, length, DOT_ROWS, 2);
     for (; IS_FLOAT && dtype == AA_OWN && i + DOT_ROWS <= rows; i += DOT_ROWS)
-        add_run_of(AA_OWN, totals + i, a + i * a_row, a_row, x + i * x_row, x_row, length,
+        add_run_of(AA_OWN, AA_OWN, totals + i, a + i * a_row, a_row, x + i * x_row, x_row, length,
                    DOT_ROWS, 2);
     for (; i < rows; i++)
-        add_run_of(dtype, totals + i, a + i * a_row, 0, x + i * x_row, 0, length, 1, 4);
+        add_run_of(dtype, x_dtype, totals + i, a + i * a_row, 0, x + i * x_row, 0, length, 1, 4);
 }
 
 /* For a complex dot product, the sums of (re re, im im) and of (re im, im re). */

@@ -9,6 +9,7 @@
 /* Longer real rows that are read side by side come from the quarters of a band, so that each leads
  * on to its neighbour in one stream for the hardware prefetcher. */
 #define APART_FROM_BYTES 1024
+#define HALVES_APART_FROM_BYTES 512
 /* Rows that share one staged copy of a run of the vector. */
 #define DOT_GROUP 64
 /* Down the columns: columns in a run. */
@@ -117,7 +118,7 @@ static void add_staged_complex_runs(wide *totals, struct aa_dots d, scalar *scra
 }
 
 /* Does the first rows, up to a multiple of DOT_ROWS, and returns how many that is. */
-static int64_t dots_apart(scalar *y, const struct aa_dots *d) {
+static int64_t dots_apart(scalar *y, const struct aa_dots *d, aa_add_runs *add_runs) {
     const int64_t apart = d->rows / DOT_ROWS;
     for (int64_t row = 0; row < apart; row++) {
         wide totals[DOT_ROWS] = {0};
@@ -125,7 +126,7 @@ static int64_t dots_apart(scalar *y, const struct aa_dots *d) {
             struct aa_dots piece = piece_of(d, row, DOT_ROWS, p, DOT_RUN);
             piece.a_row *= apart;
             piece.x_row *= apart;
-            d->a_source->add_runs(totals, &piece);
+            add_runs(totals, &piece);
         }
         for (int i = 0; i < DOT_ROWS; i++) y[row + i * apart] = totals[i];
     }
@@ -134,14 +135,18 @@ static int64_t dots_apart(scalar *y, const struct aa_dots *d) {
 
 static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
     const bool is_complex = IS_FLOAT && d->parts == 2;
-    const bool direct = is_complex ? d->a_col == 2 * SCALAR_BYTES && d->x_col == 2 * SCALAR_BYTES
-                                   : loads_a(d, d->a_col, d->length) && loads_x_along(d);
+    const bool direct =
+        is_complex ? d->a_col == 2 * SCALAR_BYTES && d->x_col == 2 * SCALAR_BYTES
+                   : d->add_alike_runs || (loads_a(d, d->a_col, d->length) && loads_x_along(d));
+    aa_add_runs *const add_runs = d->add_alike_runs ? d->add_alike_runs : d->a_source->add_runs;
     /* Complex rows have half as many chains, of elements twice the size. */
     const int64_t run = is_complex ? DOT_RUN / 4 : DOT_RUN;
     /* Long contiguous rows are read to their ends, for the hardware prefetcher's sake. */
-    const bool is_long = direct && d->length * d->a_col > APART_FROM_BYTES;
+    const int long_from = aa_is_half(d->a_source->dtype) ? HALVES_APART_FROM_BYTES : APART_FROM_BYTES;
+    const bool is_long = direct && d->length * d->a_col > long_from;
     const int group = is_long ? DOT_ROWS : DOT_GROUP;
-    for (int64_t row = is_long && !is_complex ? dots_apart(y, d) : 0; row < d->rows; row += group) {
+    const int64_t done = is_long && !is_complex ? dots_apart(y, d, add_runs) : 0;
+    for (int64_t row = done; row < d->rows; row += group) {
         wide totals[2 * DOT_GROUP];
         const int rows = min64(group, d->rows - row);
         memset(totals, 0, rows * d->parts * sizeof(wide));
@@ -152,7 +157,7 @@ static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
             else if (is_complex)
                 add_staged_complex_runs(totals, piece, scratch);
             else if (direct) /* a short last run has the one before it to overlap */
-                d->a_source->add_runs(totals, &piece);
+                add_runs(totals, &piece);
             else
                 add_staged_runs(totals, piece, scratch);
         }
@@ -221,6 +226,7 @@ static void multiply_dots(const struct aa_product *p, void *scratch) {
     struct aa_dots d = {
         .a_source = p->a_source,
         .x_source = p->b_source,
+        .add_alike_runs = p->add_alike_runs,
         .rows = p->m,
         .length = p->k,
         .a_row = p->a_row,

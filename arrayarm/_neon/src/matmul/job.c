@@ -1,4 +1,6 @@
-/* Runs a strategy: the products, then the sums of any chunks, then any mirroring. */
+/* Runs a strategy: the products, then the sums of any chunks, then any mirroring.
+ *
+ * A result of 16-bit floats is summed in float32 elsewhere, and rounded a piece at a time. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,15 +18,45 @@ struct aa_matmul_job {
     char *result;
     /* Where the units are written, one after another: the result, unless there are chunks. */
     char *units;
+    /* If the strategy keeps them, the sums of the region in each seat. */
+    char *region_sums;
     enum phase phase;
     struct aa_schedule schedule;
 };
 
+static size_t kernel_scratch_bytes(const struct aa_strategy *s) {
+    if (s->path == AA_PATH_BLOCKED) return s->blocking.scratch_bytes;
+    return (s->path == AA_PATH_SMALL ? 0 : AA_DOTS_SCRATCH_BYTES) +
+           (converts_either(&s->first) ? AA_STAGED_SCRATCH_BYTES : 0);
+}
+
+static bool rounds_units(const struct aa_strategy *s) {
+    return aa_is_half(s->dtype) && s->chunks == 1;
+}
+
+/* After the kernel's own scratch come any sums that one step both makes and rounds. */
+static size_t scratch_bytes(const struct aa_strategy *s) {
+    int64_t sums = s->stepped ? s->blocking.rows * s->blocking.cols
+                              : min64(s->group, s->matrices) * s->band_rows * s->first.n;
+    if (!rounds_units(s) || (s->stepped && aa_keeps_region_sums(s))) sums = 0;
+    return kernel_scratch_bytes(s) + sums * s->element_bytes;
+}
+
+static int64_t region_sums_bytes(const struct aa_strategy *s) {
+    return round_up(s->band_rows * s->blocking.cols * s->element_bytes, 64);
+}
+
+/* `offset` is in bytes, of a result that held the sums themselves. */
+static void round_to_result(const struct aa_matmul_job *job, int64_t offset, const char *sums,
+                            int64_t count) {
+    job->strategy.kernels->round_sums(job->strategy.dtype, job->result + offset / 2, sums, count);
+}
+
+/* `c` is not set. */
 static struct aa_product locate_unit(const struct aa_matmul_job *job, int64_t unit) {
     const struct aa_strategy *s = &job->strategy;
     struct aa_product p = s->first;
     int64_t matrix = unit;
-    p.c = job->units + unit * p.c_step;
     if (s->chunks > 1) {
         int64_t at = unit % s->chunks * s->chunk_depth;
         p.a += at * p.a_col;
@@ -57,10 +89,13 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         }
         p.m = min64(s->band_rows, p.m - row);
         p.a += row * p.a_row;
-        p.c += row * p.c_row;
+        const int64_t offset = unit * p.c_step + row * p.c_row;
+        p.c = rounds_units(s) ? workspace->scratch + kernel_scratch_bytes(s) : job->units + offset;
         if (s->path == AA_PATH_DOTS) p.b += row * p.b_col;
         const bool is_short = s->path == AA_PATH_DOTS && p.k < AA_DOTS_SHORT;
-        if ((s->path == AA_PATH_SMALL || is_short) && converts_either(&p)) {
+        if (s->multiply_bytes) {
+            s->multiply_bytes(&p, workspace);
+        } else if ((s->path == AA_PATH_SMALL || is_short) && converts_either(&p)) {
             aa_multiply_staged(s->kernels, &p, workspace->scratch);
         } else if (s->path == AA_PATH_SMALL) {
             s->kernels->small(&p);
@@ -69,6 +104,7 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         } else {
             aa_multiply_all_blocks(&s->blocking, &p, workspace);
         }
+        if (rounds_units(s)) round_to_result(job, offset, p.c, p.count * p.m * p.n);
         unit += p.count;
     }
 }
@@ -78,10 +114,27 @@ static void multiply_step(const void *context, int64_t region, int64_t step,
     const struct aa_matmul_job *job = context;
     const struct aa_strategy *s = &job->strategy;
     const int64_t period = job->schedule.period, band = region / s->column_blocks;
-    const struct aa_product p = locate_unit(job, band / s->bands);
-    const int64_t row = band % s->bands * s->band_rows + step % period * s->blocking.rows;
-    aa_multiply_block(&s->blocking, &p, row, region % s->column_blocks * s->blocking.cols,
-                      step / period * s->blocking.depth, workspace);
+    const struct aa_blocking *blocking = &s->blocking;
+    const int64_t unit = band / s->bands, row_in_band = step % period * blocking->rows;
+    const int64_t row = band % s->bands * s->band_rows + row_in_band;
+    const int64_t col = region % s->column_blocks * blocking->cols;
+    const int64_t at = step / period * blocking->depth;
+    struct aa_product p = locate_unit(job, unit);
+    if (row >= p.m) return;
+    const int64_t offset = unit * p.c_step + row * p.c_row + col * p.c_col;
+    if (rounds_units(s)) {
+        p.c_row = blocking->cols * p.c_col;
+        p.c = job->region_sums
+                  ? job->region_sums + workspace->seat * region_sums_bytes(s) + row_in_band * p.c_row
+                  : workspace->scratch + kernel_scratch_bytes(s);
+    } else {
+        p.c = job->units + offset;
+    }
+    aa_multiply_block(blocking, &p, row, col, at, workspace);
+    if (rounds_units(s) && at + blocking->depth >= p.k)
+        for (int64_t i = 0; i < min64(blocking->rows, p.m - row); i++)
+            round_to_result(job, offset + i * s->first.c_row, p.c + i * p.c_row,
+                            min64(blocking->cols, p.n - col));
 }
 
 /* Elements in a region of merging. Of a symmetric product it is a row, from the diagonal on. */
@@ -91,7 +144,7 @@ static int64_t merge_length(const struct aa_strategy *s) {
 
 static void merge_chunks(const void *context, int64_t region, int64_t step,
                          struct aa_workspace *workspace) {
-    (void)step, (void)workspace;
+    (void)step;
     const struct aa_matmul_job *job = context;
     const struct aa_strategy *s = &job->strategy;
     const struct aa_product *p = &s->first;
@@ -99,25 +152,24 @@ static void merge_chunks(const void *context, int64_t region, int64_t step,
     const int64_t matrix = region / pieces, piece = region % pieces;
     const int64_t start = piece * length + (s->symmetric ? piece : 0);
     const int64_t stop = min64((piece + 1) * length, p->m * p->n);
-    s->kernels->merge(job->result + matrix * p->c_step + start * s->element_bytes,
-                      job->units + matrix * s->chunks * p->c_step + start * s->element_bytes,
+    const int64_t offset = matrix * p->c_step + start * s->element_bytes;
+    char *sums = aa_is_half(s->dtype) ? workspace->scratch : job->result + offset;
+    s->kernels->merge(sums, job->units + matrix * s->chunks * p->c_step + start * s->element_bytes,
                       (stop - start) * p->parts, s->chunks, p->c_step);
+    if (aa_is_half(s->dtype)) round_to_result(job, offset, sums, stop - start);
 }
 
 static void mirror_rows(const void *context, int64_t region, int64_t step,
                         struct aa_workspace *workspace) {
     (void)step, (void)workspace;
     const struct aa_matmul_job *job = context;
-    const struct aa_product *p = &job->strategy.first;
-    const int64_t pieces = divide_up(p->n, MIRROR_ROWS), row = region % pieces * MIRROR_ROWS;
-    job->strategy.kernels->mirror(job->result + region / pieces * p->c_step, p->n, row,
-                                  min64(row + MIRROR_ROWS, p->n));
-}
-
-static size_t scratch_bytes(const struct aa_strategy *s) {
-    if (s->path == AA_PATH_BLOCKED) return s->blocking.scratch_bytes;
-    return (s->path == AA_PATH_DOTS ? AA_DOTS_SCRATCH_BYTES : 0) +
-           (converts_either(&s->first) ? AA_STAGED_SCRATCH_BYTES : 0);
+    const struct aa_strategy *s = &job->strategy;
+    const struct aa_matmul_kernels *kernels =
+        aa_is_half(s->dtype) ? aa_kernels_for(AA_UINT16) : s->kernels;
+    const int64_t size = s->first.n, pieces = divide_up(size, MIRROR_ROWS);
+    const int64_t row = region % pieces * MIRROR_ROWS;
+    kernels->mirror(job->result + region / pieces * size * size * kernels->scalar_bytes, size, row,
+                    min64(row + MIRROR_ROWS, size));
 }
 
 static void schedule_phase(struct aa_matmul_job *job, enum phase phase) {
@@ -134,6 +186,7 @@ static void schedule_phase(struct aa_matmul_job *job, enum phase phase) {
         work->run = merge_chunks;
         work->regions = s->matrices * divide_up(elements, merge_length(s));
         work->workers = aa_workers_for(units * elements);
+        if (aa_is_half(s->dtype)) work->scratch_bytes = merge_length(s) * s->element_bytes;
     } else if (phase == MIRROR) {
         work->run = mirror_rows;
         work->regions = s->matrices * divide_up(s->first.n, MIRROR_ROWS);
@@ -156,8 +209,13 @@ static bool start(struct aa_matmul_job *job, const struct aa_matmul_plan *plan, 
     const struct aa_strategy *s = &job->strategy;
     aa_choose_strategy(&job->strategy, plan, (const char *)a, (const char *)b);
     job->result = job->units = (char *)c;
-    if (s->chunks > 1) job->units = malloc(s->matrices * s->chunks * s->first.c_step);
+    job->region_sums = NULL;
     schedule_phase(job, MULTIPLY);
+    if (s->stepped && aa_keeps_region_sums(s)) {
+        job->region_sums = aligned_alloc(64, job->schedule.workers * region_sums_bytes(s));
+        return job->region_sums != NULL;
+    }
+    if (s->chunks > 1) job->units = malloc(s->matrices * s->chunks * s->first.c_step);
     return job->units != NULL;
 }
 
@@ -174,6 +232,7 @@ static int run(struct aa_matmul_job *job, double deadline) {
 static void release(struct aa_matmul_job *job) {
     aa_schedule_release(&job->schedule);
     if (job->units != job->result) free(job->units);
+    free(job->region_sums);
 }
 
 int aa_matmul(const struct aa_matmul_plan *plan, uintptr_t a, uintptr_t b, uintptr_t c) {
@@ -206,7 +265,14 @@ const char *aa_matmul_path(const struct aa_matmul_plan *plan, uintptr_t a, uintp
     aa_choose_strategy(&s, plan, (const char *)a, (const char *)b);
     if (s.path == AA_PATH_SMALL) return "small";
     if (s.path == AA_PATH_DOTS) return plan->m * plan->n == 1 ? "dot" : "matrix-vector";
+    if (s.path == AA_PATH_FEW_VECTORS) return "few-vectors";
     if (s.symmetric) return "symmetric";
     if (s.chunks > 1) return "deep";
     return s.blocking.packs_a || s.blocking.packs_b ? "blocked" : "unpacked";
+}
+
+const char *aa_matmul_instruction(const struct aa_matmul_plan *plan, uintptr_t a, uintptr_t b) {
+    struct aa_strategy s;
+    aa_choose_strategy(&s, plan, (const char *)a, (const char *)b);
+    return s.instruction;
 }

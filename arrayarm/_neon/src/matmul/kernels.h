@@ -10,10 +10,25 @@
 
 #include "tables.h"
 
+/* Arrays of accumulators stay in registers only if every loop over them is unrolled. */
+#define UNROLLED _Pragma("GCC unroll 16")
+
 /* In place of a dtype: the kernels' own scalars, which need no conversion. */
 enum { AA_OWN = AA_DTYPES };
 
 struct aa_dots;
+
+/* Adds some dot products to their totals, which are of the kernels' type for long sums. */
+typedef void aa_add_runs(void *totals, const struct aa_dots *piece);
+
+/* c[i] = sum over p of a[i, p] x[i, p], with strides in bytes. */
+struct aa_dots {
+    const char *a, *x;
+    const struct aa_source *a_source, *x_source;
+    aa_add_runs *add_alike_runs;
+    int64_t rows, length, a_row, a_col, x_row, x_col;
+    int parts;
+};
 
 /* How the kernels read an operand of one dtype. */
 struct aa_source {
@@ -22,20 +37,31 @@ struct aa_source {
     void (*stage)(void *to, const char *from, int64_t lines, int64_t line_stride, int64_t length,
                   int64_t stride);
     /* The dot kernel's loops along and down an A that they convert in registers, or NULL. */
-    void (*add_runs)(void *totals, const struct aa_dots *piece);
+    aa_add_runs *add_runs;
     void (*add_columns)(void *sums, const struct aa_dots *piece);
+    /* The loop along an A and an x that both have this dtype, or NULL. */
+    aa_add_runs *add_alike_runs;
 };
 
 /* `count` products C = A B, each a step after the last. Sizes are in elements and strides in
- * bytes. The rows of C are contiguous. */
+ * bytes. Only the dot kernels for bytes take a C whose rows are not contiguous. */
 struct aa_product {
     const char *a, *b;
     char *c;
     const struct aa_source *a_source, *b_source;
+    /* Set if the dot kernel is to read both operands where they lie. */
+    aa_add_runs *add_alike_runs;
     int64_t m, n, k;
-    int64_t a_row, a_col, b_row, b_col, c_row;
+    int64_t a_row, a_col, b_row, b_col, c_row, c_col;
     int64_t count, a_step, b_step, c_step;
     int parts; /* scalars in an element: 2 if complex */
+};
+
+/* The rows of A that will be converted next. A few are fetched before each tile, so that the wait
+ * for memory passes during the arithmetic. */
+struct aa_next_rows {
+    uintptr_t first;
+    int64_t count, stride, bytes, per_tile;
 };
 
 /* A block that fits the caches. A packed operand is read in place of the product's own. */
@@ -45,6 +71,7 @@ struct aa_block {
     bool accumulate;
     /* Row i needs only the columns from diagonal + i on. */
     int64_t diagonal;
+    struct aa_next_rows next_rows;
 };
 
 enum {
@@ -60,17 +87,28 @@ enum {
     AA_DOTS_SCRATCH_BYTES = 4 * AA_DOTS_STRIP * 8,
 };
 
-struct aa_matmul_kernels {
-    int scalar_bytes, lanes, tile_rows, tile_cols;
+/* A register tile, and the packing that goes with it. */
+struct aa_tiles {
+    int lanes, rows, cols;
+    /* What a panel takes for each scalar, and for each row of A or column of B besides. */
+    int packed_bytes, line_bytes;
     /* Whether the tile is faster on a packed A even where A's own layout suits it. */
     bool prefers_packed_a;
-    /* By dtype, with AA_OWN last. */
-    const struct aa_source *sources;
+    bool reads_only_panels;
+    /* For profiles, what multiplies an unsigned and a signed B. Only tiles for bytes have them. */
+    const char *instructions[2];
 
     /* `staged` has AA_STAGED_BYTES if the operand is converted. */
     void (*pack_a)(void *panels, const struct aa_product *block, void *staged);
     void (*pack_b)(void *panels, const struct aa_product *block, void *staged);
     void (*multiply_block)(const struct aa_block *block);
+};
+
+struct aa_matmul_kernels {
+    int scalar_bytes;
+    /* By dtype, with AA_OWN last. */
+    const struct aa_source *sources;
+    struct aa_tiles tiles;
 
     /* For n of 2 or more, and no conversion. A complex A has contiguous rows. */
     void (*small)(const struct aa_product *product);
@@ -81,6 +119,8 @@ struct aa_matmul_kernels {
     void (*merge)(void *sums, const void *first, int64_t length, int64_t terms, int64_t step);
     /* Fills rows [first, last) of a square matrix, left of the diagonal, from its upper half. */
     void (*mirror)(void *matrix, int64_t size, int64_t first, int64_t last);
+    /* Rounds sums to float16 or bfloat16. Only the float32 kernels have it. */
+    void (*round_sums)(int dtype, void *halves, const void *sums, int64_t count);
 };
 
 static inline int64_t min64(int64_t x, int64_t y) { return x < y ? x : y; }
@@ -99,6 +139,20 @@ static inline bool aa_converts(const struct aa_source *source) { return source->
 
 static inline bool converts_either(const struct aa_product *p) {
     return aa_converts(p->a_source) || aa_converts(p->b_source);
+}
+
+/* The address may lie outside the array, so it is not formed by pointer arithmetic. */
+static inline __attribute__((always_inline)) void aa_prefetch(const void *base, int64_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes));
+}
+
+static inline void aa_fetch_next_rows(struct aa_next_rows *rows) {
+    for (int64_t left = min64(rows->per_tile, rows->count); left > 0; left--) {
+        for (uintptr_t at = rows->first & -64; at < rows->first + rows->bytes; at += 64)
+            __builtin_prefetch((const void *)at, 0, 2);
+        rows->first += rows->stride;
+        rows->count--;
+    }
 }
 
 /* Copies a matrix to adjacent scalars of `size` bytes, and makes its description the copy's. */

@@ -7,6 +7,7 @@
  */
 #include "isa.h"
 #include "kernels.h"
+#include "simd/half_vectors.h"
 
 #define LANES (VECTOR_BYTES / SCALAR_BYTES)
 #define LINE_SCALARS (64 / SCALAR_BYTES)
@@ -32,18 +33,17 @@
 #define HAS_FMA_LANE 0
 #endif
 
-/* Arrays of accumulators stay in registers only if every loop over them is unrolled. */
-#define UNROLLED _Pragma("GCC unroll 16")
-
 AA_INLINE int64_t scalars(int64_t bytes) { return bytes / SCALAR_BYTES; }
 
-/* The address may lie outside the array, so it is not formed by pointer arithmetic. */
 AA_INLINE void prefetch(const scalar *base, int64_t offset) {
-    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset * SCALAR_BYTES));
+    aa_prefetch(base, offset * SCALAR_BYTES);
 }
 
 /* Each of these builds on the one before. */
 #include "widen.inc"
+#if IS_FLOAT
+#include "halves.inc"
+#endif
 #include "dot_loops.inc"
 #include "sources.inc"
 
@@ -55,16 +55,22 @@ AA_INLINE void prefetch(const scalar *base, int64_t offset) {
 
 const struct aa_matmul_kernels AA_NAME(TABLE) = {
     .scalar_bytes = SCALAR_BYTES,
-    .lanes = LANES,
-    .tile_rows = TILE_ROWS,
-    .tile_cols = TILE_COLS,
-    .prefers_packed_a = HAS_FMA_LANE,
     .sources = sources,
-    .pack_a = pack_a,
-    .pack_b = pack_b,
-    .multiply_block = multiply_block,
+    .tiles = {
+        .lanes = LANES,
+        .rows = TILE_ROWS,
+        .cols = TILE_COLS,
+        .packed_bytes = SCALAR_BYTES,
+        .prefers_packed_a = HAS_FMA_LANE,
+        .pack_a = pack_a,
+        .pack_b = pack_b,
+        .multiply_block = multiply_block,
+    },
     .small = multiply_small,
     .dots = multiply_dots,
     .merge = merge,
     .mirror = mirror,
+#if IS_FLOAT && SCALAR_BYTES == 4
+    .round_sums = round_sums,
+#endif
 };

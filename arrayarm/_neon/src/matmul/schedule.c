@@ -78,6 +78,7 @@ static bool is_late(const struct aa_schedule *s) {
 /* Runs a step that was taken from a cursor, then those after it. Returns false at the deadline. */
 static bool follow(struct aa_schedule *s, struct aa_cursor *cursor, int64_t taken,
                    struct aa_workspace *workspace) {
+    workspace->seat = cursor - s->cursors;
     for (; taken >= 0; taken = take_step(s, cursor)) {
         int64_t step = taken % s->steps;
         s->run(s->context, taken / s->steps, step, workspace);

@@ -17,6 +17,9 @@ struct aa_workspace {
     /* The block of B that is packed in the scratch, if any. */
     const char *packed_b;
     int64_t packed_depth, packed_cols;
+    /* Below `workers`, and the same for every step of a region that has several. No two regions
+     * that are under way have the same seat. */
+    int seat;
 };
 
 struct aa_schedule {

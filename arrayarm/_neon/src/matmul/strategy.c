@@ -1,6 +1,5 @@
 #include "strategy.h"
 
-#include "isa.h"
 #include "pool.h"
 #include "tables.h"
 
@@ -8,6 +7,8 @@
 #define OPERATIONS_PER_CYCLE 2.0
 #define BYTES_PER_CYCLE 16.0
 #define CYCLES_PER_PRODUCT 10.0
+/* In each lane, for the kernels that multiply bytes. */
+#define BYTES_PER_OPERATION 2.0
 /* The least work worth another thread, and the work that a thread takes at a time. */
 #define CYCLES_PER_WORKER 18000.0
 #define CYCLES_PER_REGION 16000.0
@@ -28,23 +29,8 @@
 #define SYMMETRIC_MIN_SIZE 16
 #define SYMMETRIC_MIN_DEPTH 128
 
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_uint8);
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_uint16);
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_uint32);
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_uint64);
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_float32);
-AA_DECLARE_TABLE(struct aa_matmul_kernels, aa_matmul_float64);
-
-static const struct aa_matmul_kernels *kernels_for(int dtype) {
-    switch (dtype) {
-    case AA_INT8: case AA_UINT8: return AA_SELECT(aa_matmul_uint8);
-    case AA_INT16: case AA_UINT16: return AA_SELECT(aa_matmul_uint16);
-    case AA_INT32: case AA_UINT32: return AA_SELECT(aa_matmul_uint32);
-    case AA_INT64: case AA_UINT64: return AA_SELECT(aa_matmul_uint64);
-    case AA_FLOAT32: case AA_COMPLEX64: return AA_SELECT(aa_matmul_float32);
-    default: return AA_SELECT(aa_matmul_float64);
-    }
-}
+/* The most float32 sums that a thread keeps for a result of 16-bit floats. */
+#define REGION_SUMS_BYTES (1 << 20)
 
 int aa_workers_for(double cycles) {
     if (cycles < 2 * CYCLES_PER_WORKER) return 1;
@@ -54,17 +40,39 @@ int aa_workers_for(double cycles) {
 
 static double cycles_for(const struct aa_strategy *s, double m, double k) {
     const struct aa_product *p = &s->first;
-    double elements = m * k + k * p->n + m * p->n, operations = 0;
-    if (s->path != AA_PATH_DOTS)
-        operations = m * k * p->parts * divide_up(p->n * p->parts, s->kernels->lanes);
-    return CYCLES_PER_PRODUCT + operations / OPERATIONS_PER_CYCLE +
-           elements * s->element_bytes / BYTES_PER_CYCLE;
+    const bool reads_bytes = s->multiply_bytes || s->tiles->reads_only_panels;
+    const double bytes =
+        (m * k + k * p->n) * (reads_bytes ? 1 : s->element_bytes) + m * p->n * s->element_bytes;
+    double vectors = divide_up(p->n * p->parts, s->tiles->lanes);
+    if (s->path == AA_PATH_DOTS) vectors = 0;
+    if (s->path == AA_PATH_FEW_VECTORS) vectors = (double)p->n / s->tiles->lanes;
+    const double steps = reads_bytes ? k / BYTES_PER_OPERATION : k * p->parts;
+    return CYCLES_PER_PRODUCT + m * steps * vectors / OPERATIONS_PER_CYCLE + bytes / BYTES_PER_CYCLE;
 }
 
 static bool is_small(const struct aa_strategy *s) {
     const struct aa_product *p = &s->first;
     return p->n > 1 && p->n * p->parts <= AA_SMALL_WIDTH && p->k * p->parts <= AA_SMALL_DEPTH &&
            (p->parts == 1 || p->a_col == s->element_bytes);
+}
+
+/* Makes it the product of B's transpose and A's. */
+static void swap_operands(struct aa_strategy *s) {
+    struct aa_product *p = &s->first;
+    const struct aa_product was = *p;
+    const int64_t *a_step = s->a_step;
+    p->a = was.b;
+    p->b = was.a;
+    p->a_source = was.b_source;
+    p->b_source = was.a_source;
+    p->a_row = was.b_col;
+    p->a_col = was.b_row;
+    p->b_row = was.a_col;
+    p->b_col = was.a_row;
+    p->m = was.n;
+    p->n = was.m;
+    s->a_step = s->b_step;
+    s->b_step = a_step;
 }
 
 /* Restates a product with one row or one column in the dot kernel's terms. */
@@ -83,21 +91,64 @@ static void restate_as_dots(struct aa_strategy *s) {
     /* Only A is converted in registers, so of two vectors alike the narrow one is A. */
     if (p->n == 1 && (p->m == 1 || p->b_col != 0) && aa_converts(p->b_source)) swaps = true;
     if (swaps) {
-        const struct aa_product was = *p;
-        const int64_t *a_step = s->a_step;
-        p->a = was.b;
-        p->b = was.a;
-        p->a_source = was.b_source;
-        p->b_source = was.a_source;
-        p->a_row = was.b_col;
-        p->a_col = was.b_row;
-        p->b_row = was.a_col;
-        p->b_col = was.a_row;
-        p->m = was.m * was.n;
+        swap_operands(s);
+        p->m *= p->n;
         p->n = 1;
-        s->a_step = s->b_step;
-        s->b_step = a_step;
     }
+}
+
+/* Whether a product of bytes is a few vectors times an operand that is contiguous in depth. */
+static bool has_few_vectors(const struct aa_product *p, const struct aa_byte_dots *dots) {
+    return dots && min64(p->m, p->n) <= AA_FEW_VECTORS && p->k >= dots->vector_bytes &&
+           (p->m >= p->n ? p->a_col : p->b_row) == 1;
+}
+
+/* The loop for bytes that suits the layout of a product in the dot kernel's terms, if any does. */
+static aa_multiply_bytes *byte_loop_for(const struct aa_product *p,
+                                        const struct aa_byte_dots *dots) {
+    if (p->a_col == 1 && p->k >= dots->vector_bytes) {
+        if (p->b_row == 1 && (p->m == 1 || p->b_col != 0)) return dots->pairs;
+        if (p->b_col == 0) return dots->along;
+    }
+    return p->a_row == 1 && p->b_col == 0 && p->m >= dots->vector_bytes ? dots->down : NULL;
+}
+
+/* Whether the dot kernel runs along two contiguous operands of one 16-bit float dtype. */
+static bool runs_along_halves(const struct aa_strategy *s) {
+    const struct aa_product *p = &s->first;
+    return p->a_source == p->b_source && p->a_source->add_alike_runs && p->a_col == 2 &&
+           p->b_row == 2 && p->k >= max64(s->tiles->lanes, AA_DOTS_SHORT) &&
+           !dots_run_down(p, s->element_bytes);
+}
+
+/* Sets the path and its kernels, and restates the product as they take it. */
+static void choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narrow) {
+    struct aa_product *p = &s->first;
+    bool is_transposed = false;
+    if (is_small(s)) {
+        s->path = AA_PATH_SMALL;
+    } else if (p->m == 1 || p->n == 1) {
+        s->path = AA_PATH_DOTS;
+        restate_as_dots(s);
+        if (narrow->dots) s->multiply_bytes = byte_loop_for(p, narrow->dots);
+        if (runs_along_halves(s)) {
+            p->add_alike_runs = narrow->runs ? narrow->runs->add : p->a_source->add_alike_runs;
+            s->instruction = narrow->runs ? narrow->runs->instruction : NULL;
+        }
+    } else if (has_few_vectors(p, narrow->dots)) {
+        s->path = AA_PATH_FEW_VECTORS;
+        s->multiply_bytes = narrow->dots->along;
+        is_transposed = p->m < p->n;
+        if (is_transposed) swap_operands(s);
+    } else {
+        s->path = AA_PATH_BLOCKED;
+        if (narrow->tiles) s->tiles = narrow->tiles;
+        s->instruction = s->tiles->instructions[aa_is_int8(p->b_source)];
+    }
+    if (s->multiply_bytes) s->instruction = narrow->dots->instructions[aa_is_int8(p->b_source)];
+    p->c_row = (is_transposed ? 1 : p->n) * s->element_bytes;
+    p->c_col = (is_transposed ? p->m : 1) * s->element_bytes;
+    p->c_step = p->m * p->n * s->element_bytes;
 }
 
 static bool is_symmetric(const struct aa_strategy *s) {
@@ -128,11 +179,12 @@ static void divide_rows(struct aa_strategy *s) {
     if (s->path == AA_PATH_DOTS && dots_run_down(p, s->element_bytes))
         rows = max64(rows, AA_DOTS_STRIP / p->parts);
     /* A strided or narrow vector is copied once a band, which many rows must repay. */
-    else if (p->b_col == 0 && (p->b_row != s->element_bytes || aa_converts(p->b_source)))
+    else if (p->b_col == 0 && !p->add_alike_runs &&
+             (p->b_row != s->element_bytes || aa_converts(p->b_source)))
         rows = max64(rows, 64);
     s->band_rows = min64(p->m, even_part(p->m, rows, rows >= 64 ? 64 : 4));
     s->bands = divide_up(p->m, s->band_rows);
-    if (s->path == AA_PATH_DOTS) {
+    if (s->path != AA_PATH_SMALL) {
         int64_t depth = p->k * CYCLES_PER_REGION / cycles_for(s, s->band_rows, p->k);
         split_depth(s, max64(depth, MIN_DOTS_CHUNK));
     }
@@ -142,10 +194,14 @@ static void divide_rows(struct aa_strategy *s) {
 static void divide_into_steps(struct aa_strategy *s) {
     const struct aa_product *p = &s->first;
     struct aa_blocking *blocking = &s->blocking;
-    const int64_t tile_cols = s->kernels->tile_cols / p->parts, units = s->matrices * s->chunks;
+    const int64_t tile_cols = s->tiles->cols / p->parts, units = s->matrices * s->chunks;
     /* A region only a few blocks tall cannot be shared, so there must be more of them. */
     const int64_t wanted = s->workers * (s->workers > 1 && p->m < 4 * blocking->rows ? 4 : 1);
-    int64_t bands = divide_up(p->m, blocking->rows * AA_MAX_PERIOD);
+    int64_t period = AA_MAX_PERIOD;
+    if (aa_keeps_region_sums(s))
+        period = min64(period, divide_up(REGION_SUMS_BYTES / s->element_bytes,
+                                         blocking->rows * blocking->cols));
+    int64_t bands = divide_up(p->m, blocking->rows * period);
     int64_t column_blocks = divide_up(p->n, blocking->cols);
     while (units * bands * column_blocks < wanted) {
         bool can_narrow = column_blocks * tile_cols < p->n;
@@ -166,8 +222,10 @@ static void divide_into_steps(struct aa_strategy *s) {
 
 void aa_choose_strategy(struct aa_strategy *s, const struct aa_matmul_plan *plan, const char *a,
                         const char *b) {
+    const int computed_as = aa_computed_as[plan->dtype];
+    const struct aa_matmul_kernels *kernels = aa_kernels_for(computed_as);
     *s = (struct aa_strategy){
-        .kernels = kernels_for(plan->dtype),
+        .kernels = kernels, .tiles = &kernels->tiles, .dtype = plan->dtype,
         .first = {.a = a, .b = b, .m = plan->m, .n = plan->n, .k = plan->k,
                   .a_row = plan->a_row, .a_col = plan->a_col,
                   .b_row = plan->b_row, .b_col = plan->b_col,
@@ -177,14 +235,11 @@ void aa_choose_strategy(struct aa_strategy *s, const struct aa_matmul_plan *plan
         .group = 1, .bands = 1, .column_blocks = 1,
     };
     struct aa_product *p = &s->first;
-    p->a_source = &s->kernels->sources[plan->a_dtype == plan->dtype ? AA_OWN : plan->a_dtype];
-    p->b_source = &s->kernels->sources[plan->b_dtype == plan->dtype ? AA_OWN : plan->b_dtype];
-    s->element_bytes = p->parts * s->kernels->scalar_bytes;
-    s->path = is_small(s) ? AA_PATH_SMALL : p->m == 1 || p->n == 1 ? AA_PATH_DOTS : AA_PATH_BLOCKED;
-    if (s->path == AA_PATH_DOTS) restate_as_dots(s);
+    p->a_source = &kernels->sources[plan->a_dtype == computed_as ? AA_OWN : plan->a_dtype];
+    p->b_source = &kernels->sources[plan->b_dtype == computed_as ? AA_OWN : plan->b_dtype];
+    s->element_bytes = p->parts * kernels->scalar_bytes;
+    choose_path(s, aa_narrow_kernels_for(computed_as, plan->a_dtype, plan->b_dtype));
     for (int axis = 0; axis < s->axes; axis++) s->matrices *= s->extent[axis];
-    p->c_row = p->n * s->element_bytes;
-    p->c_step = p->m * p->c_row;
     s->band_rows = p->m;
     s->workers = aa_workers_for(s->matrices * cycles_for(s, p->m, p->k));
 
@@ -193,7 +248,7 @@ void aa_choose_strategy(struct aa_strategy *s, const struct aa_matmul_plan *plan
         struct aa_product unit = *p;
         unit.k = s->chunk_depth;
         s->symmetric = is_symmetric(s);
-        s->blocking = aa_choose_blocking(s->kernels, &unit, s->symmetric);
+        s->blocking = aa_choose_blocking(s->tiles, kernels->scalar_bytes, &unit, s->symmetric);
         if (cycles_for(s, p->m, unit.k) >= STEPPED_FROM_CYCLES) divide_into_steps(s);
     } else {
         divide_rows(s);

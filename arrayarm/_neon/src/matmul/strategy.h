@@ -3,13 +3,23 @@
 #pragma once
 #include "api/matmul.h"
 #include "blocked.h"
+#include "halves.h"
+#include "registry.h"
 
-enum aa_path { AA_PATH_SMALL, AA_PATH_DOTS, AA_PATH_BLOCKED };
+/* AA_PATH_FEW_VECTORS is for bytes: each row of A is read once, for all of a few columns of B. */
+enum aa_path { AA_PATH_SMALL, AA_PATH_DOTS, AA_PATH_FEW_VECTORS, AA_PATH_BLOCKED };
 
 struct aa_strategy {
     const struct aa_matmul_kernels *kernels;
+    const struct aa_tiles *tiles;
+    /* If set, it takes the place of the dot kernel. */
+    aa_multiply_bytes *multiply_bytes;
+    /* For profiles, the instruction for narrow operands that is used, or NULL. */
+    const char *instruction;
     enum aa_path path;
+    /* An element's size in the sums. Those of a 16-bit float result are float32 until the end. */
     int64_t element_bytes;
+    int dtype;
     int workers;
 
     /* The first product of the stack, as the path's kernel takes it. `c` is not set. */
@@ -34,6 +44,12 @@ struct aa_strategy {
 
 void aa_choose_strategy(struct aa_strategy *strategy, const struct aa_matmul_plan *plan,
                         const char *a, const char *b);
+
+/* Whether a stepped product keeps each region's sums, a band by a block of columns, apart from
+ * the result. */
+static inline bool aa_keeps_region_sums(const struct aa_strategy *s) {
+    return aa_is_half(s->dtype) && s->chunks == 1 && s->first.k > s->blocking.depth;
+}
 
 /* How many threads repay their waking on a job of this many cycles. */
 int aa_workers_for(double cycles);

@@ -162,6 +162,7 @@ static void multiply_block(const struct aa_block *block) {
     const int64_t a_per_row = block->packed_a ? depth : t.a_row;
     const int64_t b_per_col = block->packed_b ? depth : 1;
     const int64_t ahead = t.a_col == 1 ? min64(depth, PREFETCH_A_LINES * LINE_SCALARS) : 0;
+    struct aa_next_rows next_rows = block->next_rows;
 
     for (int64_t row = 0; row < p->m; row += TILE_ROWS) {
         t.rows = min64(TILE_ROWS, p->m - row);
@@ -173,6 +174,7 @@ static void multiply_block(const struct aa_block *block) {
             t.cols = min64(TILE_COLS, width - col);
             t.b = b + col * b_per_col;
             t.c = (scalar *)p->c + row * t.c_row + col;
+            aa_fetch_next_rows(&next_rows);
             multiply_tile(&t);
         }
     }

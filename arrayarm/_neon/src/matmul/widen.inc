@@ -64,11 +64,17 @@ AA_INLINE vector load_integers(const int dtype, const void *from) {
 #define LOADS_INTEGERS 0
 #endif
 
+AA_INLINE vf32 load_halves(const int dtype, const uint16_t *from) {
+    return dtype == AA_FLOAT16 ? vf32_load_float16(from) : vf32_load_bfloat16(from);
+}
+
 /* Elements [i, i + LANES), of the dtypes that sources.inc reads in place. */
 AA_INLINE vector load_as(const int dtype, const char *from, int64_t i) {
     const void *first = from + i * size_of(dtype);
 #if IS_FLOAT && SCALAR_BYTES == 8
     if (dtype == AA_FLOAT32) return vf64_load_widened(first);
+#elif IS_FLOAT
+    if (aa_is_half(dtype)) return load_halves(dtype, first);
 #endif
 #if LOADS_INTEGERS
     if (dtype != AA_OWN) return load_integers(dtype, first);
