@@ -1,7 +1,8 @@
 """Models the NEON inner loops with llvm-mca, on any host.
 
-Fails if a loop spills vector registers, or if a GEMM tile is under 90% of the FMA peak. The figures
-are modelled, not measured: they are upper bounds that assume every load hits the L1 cache.
+Fails if a loop spills vector registers, or if one that arithmetic bounds is too far under the peak
+of its instruction. The figures are modelled, not measured: they are upper bounds that assume every
+load hits the L1 cache.
 """
 
 import os
@@ -22,22 +23,34 @@ COMPILER = "aarch64-linux-gnu-gcc"
 MODELLER = "llvm-mca-19"
 # Those of the NEON build in meson.build.
 FLAGS = ["-O3", "-fPIC", "-std=gnu11", "-D_GNU_SOURCE", "-ffp-contract=off", "-fno-math-errno"]
-DEFINES = ["-DAA_ISA=neon", "-DAA_ISA_NEON"]
+# Those of feature_builds in matmul/meson.build.
+BUILD_FLAGS = {
+    "neon": [],
+    "dotprod": ["-march=armv8.2-a+dotprod"],
+    "i8mm": ["-march=armv8.2-a+dotprod+i8mm"],
+    "fmlal": ["-march=armv8.2-a+fp16fml"],
+}
 
-FMA_UNITS = {"neoverse-n1": 2, "neoverse-v2": 4}
-MIN_SHARE_OF_PEAK = 0.9
+# The builds that each core runs.
+CORES = {"neoverse-n1": ("neon", "dotprod"), "neoverse-v2": tuple(BUILD_FLAGS)}
+MIN_SHARE_OF_FMA_PEAK = 0.9
+MIN_SHARE_OF_PEAK = 0.85
 ITERATIONS = 500
 
 
 class Kernel(NamedTuple):
-    """The inner loops of a function that have the instructions in `marks` and none in `without`."""
+    """The inner loops of a function that have the instructions in `marks` and none in `without`.
+
+    If arithmetic bounds them, `peak` has the instructions that do it.
+    """
 
     title: str
     source: str
     function: str
     marks: str
     without: str = ""
-    is_gemm: bool = False
+    peak: str = ""
+    build: str = "neon"
 
 
 def kernels(bits: int) -> list[Kernel]:
@@ -52,8 +65,8 @@ def kernels(bits: int) -> list[Kernel]:
     widens, plain = ("fcvtl", "") if bits == 32 else ("", "fcvtl")
     narrow = "INT8" if bits == 32 else "FLOAT32"
     listed = [
-        Kernel("GEMM", matmul, "multiply_full_tile", "fmla", is_gemm=True),
-        Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", is_gemm=True),
+        Kernel("GEMM", matmul, "multiply_full_tile", "fmla", peak="fmla"),
+        Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", peak="fmla"),
         Kernel("matrix-vector", matmul, "add_runs_own", "fmla"),
         Kernel("vector-matrix", matmul, "add_columns_own", "fmla"),
         Kernel("complex by vector", matmul, "add_complex_runs", "fmla"),
@@ -92,7 +105,50 @@ IMAGE_KERNELS = [
     Kernel("uint8 to float32", "evaluate/casts.c", "cast_uint8_t", "[su]cvtf.v", "zip st2 .*2d"),
     Kernel("float32 to integers", "evaluate/casts.c", "cast_float", "fcvtzs.v"),
 ]
-KERNELS = [*kernels(32), *kernels(64), *IMAGE_KERNELS]
+
+
+def half_kernels(dtype: str, widen: str) -> list[Kernel]:
+    matmul, name, marks = "matmul/float32.c", dtype.upper(), f"fmla {widen}"
+    loops = {
+        "matrix-vector": "add_alike_runs",
+        "by float32 vector": "add_runs",
+        "vector-matrix": "add_columns",
+    }
+    return [
+        Kernel(f"{dtype} {title}", matmul, f"{loop}_{name}", marks, peak=f"fmla|{widen}")
+        for title, loop in loops.items()
+    ]
+
+
+def byte_kernels(build: str, tile: str, dot: str) -> list[Kernel]:
+    tiles, dots = "matmul/bytes/tiles.c", "matmul/bytes/dots.c"
+    # SMULL needs an instruction to add its products.
+    adds = f"{dot}|[su]adalp"
+    listed = [Kernel("GEMM", tiles, "multiply_tile", tile, peak=tile)]
+    if dot:
+        listed += [
+            Kernel("few vectors", dots, "run_by_columns", dot, "eor", peak=adds),
+            Kernel("few vectors, mixed", dots, "run_by_columns", f"{dot} eor"),
+            Kernel("matrix-vector", dots, "run_by_column", dot),
+            Kernel("vector-matrix", dots, "add_pass", dot),
+            Kernel("dot product", dots, "multiply_row_pairs", dot),
+        ]
+    return [
+        kernel._replace(title=f"bytes {kernel.title}, {build}", build=build) for kernel in listed
+    ]
+
+
+KERNELS = [
+    *kernels(32),
+    *kernels(64),
+    *IMAGE_KERNELS,
+    *half_kernels("float16", "fcvtl"),
+    *half_kernels("bfloat16", "shll"),
+    Kernel("float16 matrix-vector, fmlal", "matmul/fmlal.c", "add_runs", "fmlal", "", "fmlal", "fmlal"),
+    *byte_kernels("neon", "smlal", "[su]mull"),
+    *byte_kernels("dotprod", "[su]dot", "[su]dot"),
+    *byte_kernels("i8mm", "[su]mmla", ""),
+]
 
 
 class Loop(NamedTuple):
@@ -112,9 +168,11 @@ class Loop(NamedTuple):
         return sum(sizes[load[2]] * (1 + (load[1] == "p")) for load in loads if load)
 
 
-def compile_to_assembly(generated: str, source: str) -> str:
+def compile_to_assembly(generated: str, source_and_build: tuple[str, str]) -> str:
+    source, build = source_and_build
+    flags = [*BUILD_FLAGS[build], f"-DAA_ISA={build}", "-DAA_ISA_NEON", f"-DAA_FOR_{build.upper()}"]
     includes = [f"-I{folder}" for folder in (SOURCES, CORE_SOURCES, generated)]
-    command = [COMPILER, *FLAGS, *DEFINES, *includes, "-S", "-o", "-", str(SOURCES / source)]
+    command = [COMPILER, *FLAGS, *flags, *includes, "-S", "-o", "-", str(SOURCES / source)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -155,11 +213,20 @@ def loops_of(kernel: Kernel, assembly: str) -> list[Loop]:
     ]
 
 
-def modelled_cycles(loop: Loop, core: str) -> float:
+def model(instructions: list[str], core: str) -> str:
     command = [MODELLER, "-mtriple=aarch64", f"-mcpu={core}", f"-iterations={ITERATIONS}"]
-    text = "\n".join(loop.instructions)
-    report = subprocess.run(command, input=text, check=True, stdout=subprocess.PIPE, text=True)
-    return int(re.findall(r"Total Cycles:\s+(\d+)", report.stdout)[0]) / ITERATIONS
+    text = "\n".join(instructions)
+    return subprocess.run(command, input=text, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def modelled_cycles(loop: Loop, core: str) -> float:
+    return int(re.findall(r"Total Cycles:\s+(\d+)", model(loop.instructions, core))[0]) / ITERATIONS
+
+
+def cycles_at_peak(loop: Loop, pattern: str, core: str) -> float:
+    """What these of its instructions would take alone, if none waited for another's result."""
+    chosen = [line for line in loop.instructions if re.match(pattern, line)]
+    return float(re.findall(r"Block RThroughput:\s+([\d.]+)", model(chosen, core))[0])
 
 
 def examine(kernel: Kernel, loops: list[Loop]) -> tuple[list[str], list[str]]:
@@ -169,15 +236,22 @@ def examine(kernel: Kernel, loops: list[Loop]) -> tuple[list[str], list[str]]:
     faults = [
         f"{loop.function} spills in {loop.spills()} places" for loop in loops if loop.spills()
     ]
-    widest = max(loops, key=lambda loop: (loop.count("fmla"), loop.bytes_loaded()))
+    if kernel.peak:
+        # Of two with the same arithmetic, the one that loads more has a vector for each row.
+        widest = max(loops, key=lambda loop: (loop.count(kernel.peak), -loop.bytes_loaded()))
+    else:
+        widest = max(loops, key=lambda loop: (loop.count("fmla"), loop.bytes_loaded()))
     row = [kernel.title, str(len(widest.instructions)), str(sum(map(Loop.spills, loops)))]
-    for core, units in FMA_UNITS.items():
+    for core, builds in CORES.items():
+        if kernel.build not in builds:
+            row.append("")
+            continue
         cycles = modelled_cycles(widest, core)
-        if kernel.is_gemm:
-            share = widest.count("fmla") / units / cycles
-            row.append(f"{share:.0%} of FMA peak")
-            if share < MIN_SHARE_OF_PEAK:
-                faults.append(f"{share:.0%} of the FMA peak of {core}")
+        if kernel.peak:
+            share = cycles_at_peak(widest, kernel.peak, core) / cycles
+            row.append(f"{share:.0%} of peak")
+            if share < (MIN_SHARE_OF_FMA_PEAK if kernel.peak == "fmla" else MIN_SHARE_OF_PEAK):
+                faults.append(f"{share:.0%} of the peak of {kernel.peak} on {core}")
         else:
             row.append(f"{widest.bytes_loaded() / cycles:.1f} bytes/cycle")
     return row, faults
@@ -187,7 +261,7 @@ def main() -> int:
     for tool, package in ((COMPILER, "gcc-aarch64-linux-gnu"), (MODELLER, "llvm-19")):
         if not shutil.which(tool):
             sys.exit(f"{tool} is missing: install Debian's {package}")
-    sources = sorted({kernel.source for kernel in KERNELS})
+    sources = sorted({(kernel.source, kernel.build) for kernel in KERNELS})
     with tempfile.TemporaryDirectory() as generated, ThreadPoolExecutor(os.cpu_count()) as threads:
         tables = Path(generated, "tables.h")
         subprocess.run([sys.executable, CORE_SOURCES / "write_tables.py", tables], check=True)
@@ -195,12 +269,12 @@ def main() -> int:
         assemblies = dict(zip(sources, compiled, strict=True))
 
     print("Modelled by llvm-mca, not measured. Bytes are those loaded, from the L1 cache.")
-    layout = "{:32}{:>13}{:>8}" + "{:>20}" * len(FMA_UNITS)
-    print(layout.format("inner loop", "instructions", "spills", *FMA_UNITS))
+    layout = "{:34}{:>13}{:>8}" + "{:>20}" * len(CORES)
+    print(layout.format("inner loop", "instructions", "spills", *CORES))
     failures = []
     for kernel in KERNELS:
-        row, faults = examine(kernel, loops_of(kernel, assemblies[kernel.source]))
-        print(layout.format(*row, *[""] * (3 + len(FMA_UNITS) - len(row))))
+        row, faults = examine(kernel, loops_of(kernel, assemblies[kernel.source, kernel.build]))
+        print(layout.format(*row, *[""] * (3 + len(CORES) - len(row))))
         failures += [f"FAILED {kernel.title}: {fault}" for fault in faults]
     for failure in failures:
         print(failure, file=sys.stderr)

@@ -1,8 +1,14 @@
 """Operands for the C matmul, in every layout, whose products are exact."""
 
+import contextlib
+
 import numpy as np
 from guard import guarded
 from programs import over
+
+import arrayarm as xp
+from arrayarm._core import events
+from arrayarm._neon import library
 
 LAYOUTS = {
     "rows": guarded,
@@ -14,8 +20,29 @@ DENSE = [(left, right) for left in ("rows", "columns") for right in ("rows", "co
 PAIRS = [*DENSE, ("reversed", "spaced"), ("spaced", "reversed")]
 
 
-def matmul(a, b):
-    return np.asarray(over(a) @ over(b))
+def matmul(a, b, dtype=None):
+    return np.asarray(xp.matmul(over(a), over(b), dtype=dtype))
+
+
+def reports_of(a, b, dtype=None):
+    log = []
+    events.logs.append(log)
+    try:
+        matmul(a, b, dtype)
+    finally:
+        events.logs.pop()
+    return log
+
+
+@contextlib.contextmanager
+def tiny_caches():
+    """Small blocks, so that small products cross every kind of block boundary."""
+    lib = library.load().lib
+    lib.aa_set_cache_sizes(1024, 1024, 1024)
+    try:
+        yield
+    finally:
+        lib.aa_set_cache_sizes(*library.pool_plan().caches)
 
 
 def whole_numbers(shape, dtype, seed=0):

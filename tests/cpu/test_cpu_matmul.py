@@ -11,11 +11,20 @@ from guard import guarded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
-from matrices import DENSE, LAYOUTS, PAIRS, exact_product, matmul, whole_numbers
+from matrices import (
+    DENSE,
+    LAYOUTS,
+    PAIRS,
+    exact_product,
+    matmul,
+    reports_of,
+    tiny_caches,
+    whole_numbers,
+)
 
 import arrayarm as xp
 from arrayarm._api.devices import CPU
-from arrayarm._core import dtypes, events
+from arrayarm._core import dtypes
 from arrayarm._neon import library, threads
 
 FLOATS = ["float32", "float64"]
@@ -32,15 +41,6 @@ def set_threads():
     threads.set_num_threads(before)
 
 
-@pytest.fixture
-def tiny_caches():
-    """Small blocks, so that small products cross every kind of block boundary."""
-    lib = library.load().lib
-    lib.aa_set_cache_sizes(1024, 1024, 1024)
-    yield
-    lib.aa_set_cache_sizes(*library.pool_plan().caches)
-
-
 def check(a_shape, b_shape, dtype, pairs=PAIRS):
     a, b = whole_numbers(a_shape, dtype, 1), whole_numbers(b_shape, dtype, 2)
     expected = exact_product(a, b)
@@ -48,16 +48,6 @@ def check(a_shape, b_shape, dtype, pairs=PAIRS):
         result = matmul(LAYOUTS[left](a), LAYOUTS[right](b))
         assert result.dtype == expected.dtype
         assert np.array_equal(result, expected), (a_shape, b_shape, left, right)
-
-
-def reports_of(a, b):
-    log = []
-    events.logs.append(log)
-    try:
-        matmul(a, b)
-    finally:
-        events.logs.pop()
-    return log
 
 
 @pytest.mark.parametrize("dtype", KERNELS)
@@ -103,11 +93,11 @@ def test_any_strides(m, k, n, dtype):
     check((m, k), (k, n), dtype)
 
 
-@pytest.mark.usefixtures("tiny_caches")
 @pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "int64"])
 def test_across_cache_blocks(dtype, set_threads):
     set_threads(3)
-    check((11, 131), (131, 270), dtype, [DENSE[0], DENSE[3]])
+    with tiny_caches():
+        check((11, 131), (131, 270), dtype, [DENSE[0], DENSE[3]])
 
 
 @pytest.mark.native

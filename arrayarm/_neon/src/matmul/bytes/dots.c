@@ -1,10 +1,14 @@
 /* Products of a matrix of int8 or uint8 and a few vectors, which memory bandwidth bounds. */
+#if !defined(__clang__)
+/* Or gcc keeps each sum in two vector types, and copies between them at every step. */
+#pragma GCC optimize("no-tree-pre")
+#endif
 #include "quads.h"
 
 enum {
     /* Rows of A that are read side by side, and the most columns of B that meet them at once. */
     ROWS = 4,
-    COLUMNS = VECTOR_REGISTERS / 8,
+    COLUMNS = HAS_QUAD_INSTRUCTION && VECTOR_REGISTERS == 32 ? 4 : 2,
     STAGED_FACTORS = AA_DOTS_SCRATCH_BYTES / 2 / sizeof(factor),
     /* Down the columns of A: the quads of depth that are added to the sums in one pass. */
     DOWN_QUADS = 2,

@@ -27,26 +27,31 @@ AA_INLINE vquads add_quads(vquads sums, factor a, factor b, const bool b_is_sign
 #define HAS_QUAD_INSTRUCTION 0
 #define DOT_INSTRUCTIONS {"umull", "smull"}
 
-/* Adds the products of eight bytes, in pairs. Two products of -128 would overflow 16 bits, so each
- * is widened before any is added. */
-AA_INLINE vquads add_half(vquads sums, factor a, factor b, const bool b_is_signed, const bool high) {
-    if (b_is_signed) {
-        const int8x16_t x = (int8x16_t)a, y = (int8x16_t)b;
-        return (vquads)vpadalq_s16((int32x4_t)sums, high ? vmull_high_s8(x, y)
-                                                         : vmull_s8(vget_low_s8(x), vget_low_s8(y)));
-    }
-    const uint8x16_t x = (uint8x16_t)a, y = (uint8x16_t)b;
-    return (vquads)vpadalq_u16((uint32x4_t)sums, high ? vmull_high_u8(x, y)
-                                                      : vmull_u8(vget_low_u8(x), vget_low_u8(y)));
+AA_INLINE uint16x8_t multiply_low(factor a, factor b, const bool is_signed) {
+    return is_signed ? (uint16x8_t)vmull_s8(vget_low_s8((int8x16_t)a), vget_low_s8((int8x16_t)b))
+                     : vmull_u8(vget_low_u8((uint8x16_t)a), vget_low_u8((uint8x16_t)b));
+}
+
+AA_INLINE uint16x8_t multiply_high(factor a, factor b, const bool is_signed) {
+    return is_signed ? (uint16x8_t)vmull_high_s8((int8x16_t)a, (int8x16_t)b)
+                     : vmull_high_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+/* Two products of -128 would overflow 16 bits, so each is widened before it is added. */
+AA_INLINE vquads add_pairs(vquads sums, uint16x8_t products, const bool is_signed) {
+    return is_signed ? (vquads)vpadalq_s16((int32x4_t)sums, (int16x8_t)products)
+                     : (vquads)vpadalq_u16(sums, products);
 }
 
 AA_INLINE vquads add_products(vquads sums, factor a, factor b, const bool b_is_signed) {
-    return add_half(add_half(sums, a, b, b_is_signed, false), a, b, b_is_signed, true);
+    sums = add_pairs(sums, multiply_low(a, b, b_is_signed), b_is_signed);
+    return add_pairs(sums, multiply_high(a, b, b_is_signed), b_is_signed);
 }
 
 AA_INLINE vquads add_quads(vquads sums, factor a, factor b, const bool b_is_signed) {
-    return sums + vpaddq_u32(add_half(splat(0), a, b, b_is_signed, false),
-                             add_half(splat(0), a, b, b_is_signed, true));
+    const uint16x8_t low = multiply_low(a, b, b_is_signed), high = multiply_high(a, b, b_is_signed);
+    sums = add_pairs(sums, vuzp1q_u16(low, high), b_is_signed);
+    return add_pairs(sums, vuzp2q_u16(low, high), b_is_signed);
 }
 #endif
 

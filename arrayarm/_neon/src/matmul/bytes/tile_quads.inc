@@ -61,7 +61,8 @@ AA_INLINE void add_step(accumulator sums[TILE_ROWS][TILE_VECTORS], const uint32_
                 accumulator *sum = &sums[2 * i + half][v];
                 *sum = b_is_signed ? (vquads)vmmlaq_s32((int32x4_t)*sum, (int8x16_t)from_a[i],
                                                         (int8x16_t)from_b)
-                                   : vmmlaq_u32(*sum, (uint8x16_t)from_a[i], (uint8x16_t)from_b);
+                                   : (vquads)vmmlaq_u32(*sum, (uint8x16_t)from_a[i],
+                                                        (uint8x16_t)from_b);
             }
         }
 }
@@ -74,7 +75,7 @@ AA_INLINE vquads sums_at(accumulator sums[TILE_ROWS][TILE_VECTORS], const int ro
 #if defined(__aarch64__)
 #define BY_LANE(lane)                                                                           \
     (b_is_signed ? (vquads)vdotq_laneq_s32((int32x4_t)sum, (int8x16_t)b, (int8x16_t)rows, lane) \
-                 : vdotq_laneq_u32(sum, (uint8x16_t)b, (uint8x16_t)rows, lane))
+                 : (vquads)vdotq_laneq_u32(sum, (uint8x16_t)b, (uint8x16_t)rows, lane))
 
 /* The lane is part of the instruction, so each is spelled out. Unrolling leaves only one. */
 AA_INLINE vquads add_row(vquads sum, const uint32_t *a, const int row, vquads b,

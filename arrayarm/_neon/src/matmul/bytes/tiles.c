@@ -11,6 +11,10 @@
  *     add_step(sums, a, b, vectors, b_is_signed)
  *     sums_at(sums, row, vector)           a vector of results, once every step is added
  */
+#if !defined(__clang__)
+/* Or gcc loads all of a step's operands first, and runs out of registers. */
+#pragma GCC optimize("no-schedule-insns")
+#endif
 #include "quads.h"
 
 #define TILE_COLS (TILE_VECTORS * LANES)
