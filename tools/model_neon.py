@@ -236,11 +236,7 @@ def examine(kernel: Kernel, loops: list[Loop]) -> tuple[list[str], list[str]]:
     faults = [
         f"{loop.function} spills in {loop.spills()} places" for loop in loops if loop.spills()
     ]
-    if kernel.peak:
-        # Of two with the same arithmetic, the one that loads more has a vector for each row.
-        widest = max(loops, key=lambda loop: (loop.count(kernel.peak), -loop.bytes_loaded()))
-    else:
-        widest = max(loops, key=lambda loop: (loop.count("fmla"), loop.bytes_loaded()))
+    widest = max(loops, key=lambda loop: (loop.count(kernel.peak or "fmla"), loop.bytes_loaded()))
     row = [kernel.title, str(len(widest.instructions)), str(sum(map(Loop.spills, loops)))]
     for core, builds in CORES.items():
         if kernel.build not in builds:

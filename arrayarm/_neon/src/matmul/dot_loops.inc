@@ -7,6 +7,8 @@
 /* Rows that are read together along the rows, and columns down the columns. */
 #define DOT_ROWS 4
 #define DOWN_COLUMNS 8
+/* Vectors of a column of 16-bit floats that are summed side by side. One would wait on itself. */
+#define HALF_CHAINS 4
 
 AA_INLINE const scalar *scalars_at(const char *first, int64_t bytes) {
     return (const scalar *)(first + bytes);
@@ -120,6 +122,19 @@ AA_INLINE void add_columns_of(const int dtype, scalar *restrict sums, const char
     UNROLLED for (int p = 0; p < columns; p++)
         factors[p] = VECTOR(splat)(*scalars_at(x, p * x_col));
     int64_t i = 0;
+    if (aa_is_half(dtype) && !x_varies && columns > 1)
+        for (; i + HALF_CHAINS * LANES <= rows; i += HALF_CHAINS * LANES) {
+            vector chains[HALF_CHAINS];
+            UNROLLED for (int p = 0; p < columns; p++)
+                UNROLLED for (int c = 0; c < HALF_CHAINS; c++) {
+                    const vector from_a = load_as(dtype, a + p * a_col, i + c * LANES);
+                    chains[c] = p ? VECTOR(fma)(from_a, factors[p], chains[c]) : from_a * factors[0];
+                }
+            UNROLLED for (int c = 0; c < HALF_CHAINS; c++) {
+                scalar *own = sums + i + c * LANES;
+                VECTOR(store)(own, VECTOR(add)(VECTOR(load)(own), chains[c]));
+            }
+        }
     for (; i + LANES <= rows; i += LANES) {
         vector sum = VECTOR(zero)();
         UNROLLED for (int p = 0; p < columns; p++)
