@@ -115,7 +115,7 @@ def half_kernels(dtype: str, widen: str) -> list[Kernel]:
         "vector-matrix": "add_columns",
     }
     return [
-        Kernel(f"{dtype} {title}", matmul, f"{loop}_{name}", marks, peak=f"fmla|{widen}")
+        Kernel(f"{dtype} {title}", matmul, f"{loop}_{name}", marks, peak=f"fmla|fmul|{widen}")
         for title, loop in loops.items()
     ]
 

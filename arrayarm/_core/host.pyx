@@ -91,10 +91,10 @@ cdef int host_code(PyObject *value) noexcept:
     cdef np.dtype dtype = (<np.ndarray>value).descr
     if not np.PyArray_ISNOTSWAPPED(<np.ndarray>value):
         return -1
-    if dtype.type_num == np.NPY_HALF:
+    if dtype.type_num == np.NPY_FLOAT16:
         return AA_FLOAT16
     if dtype.type_num > np.NPY_CDOUBLE:
-        is_bfloat16 = dtype.type_num >= np.NPY_USERDEF and dtypes.is_bfloat16(dtype)
+        is_bfloat16 = np.PyTypeNum_ISUSERDEF(dtype.type_num) and dtypes.is_bfloat16(dtype)
         return code_of(dtype) if is_bfloat16 else -1
     for code in range(AA_DTYPES):
         if aa_kinds[code] == dtype.kind and aa_sizes[code] == dtype.itemsize:
