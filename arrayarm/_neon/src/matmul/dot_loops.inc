@@ -125,11 +125,12 @@ AA_INLINE void add_columns_of(const int dtype, scalar *restrict sums, const char
     if (aa_is_half(dtype) && !x_varies && columns > 1)
         for (; i + HALF_CHAINS * LANES <= rows; i += HALF_CHAINS * LANES) {
             vector chains[HALF_CHAINS];
-            UNROLLED for (int p = 0; p < columns; p++)
-                UNROLLED for (int c = 0; c < HALF_CHAINS; c++) {
-                    const vector from_a = load_as(dtype, a + p * a_col, i + c * LANES);
-                    chains[c] = p ? VECTOR(fma)(from_a, factors[p], chains[c]) : from_a * factors[0];
-                }
+            UNROLLED for (int c = 0; c < HALF_CHAINS; c++)
+                chains[c] = load_as(dtype, a, i + c * LANES) * factors[0];
+            UNROLLED for (int p = 1; p < columns; p++)
+                UNROLLED for (int c = 0; c < HALF_CHAINS; c++)
+                    chains[c] = VECTOR(fma)(load_as(dtype, a + p * a_col, i + c * LANES),
+                                            factors[p], chains[c]);
             UNROLLED for (int c = 0; c < HALF_CHAINS; c++) {
                 scalar *own = sums + i + c * LANES;
                 VECTOR(store)(own, VECTOR(add)(VECTOR(load)(own), chains[c]));
