@@ -144,7 +144,9 @@ KERNELS = [
     *IMAGE_KERNELS,
     *half_kernels("float16", "fcvtl"),
     *half_kernels("bfloat16", "shll"),
-    Kernel("float16 matrix-vector, fmlal", "matmul/fmlal.c", "add_runs", "fmlal", "", "fmlal", "fmlal"),
+    Kernel(
+        "float16 matrix-vector, fmlal", "matmul/fmlal.c", "add_runs", "fmlal", "", "fmlal", "fmlal"
+    ),
     *byte_kernels("neon", "smlal", "[su]mull"),
     *byte_kernels("dotprod", "[su]dot", "[su]dot"),
     *byte_kernels("i8mm", "[su]mmla", ""),

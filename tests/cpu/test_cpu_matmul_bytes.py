@@ -61,6 +61,11 @@ def test_every_tail_of_a_vector_product():
         check((3, 1, length), (3, length, 1), BY_ROWS, mix)
 
 
+def test_many_short_lines_by_one_vector():
+    check((33, 13), (13, 1), BY_ROWS)
+    check((1, 13), (13, 33), BY_DEPTH)
+
+
 def test_every_count_of_few_vectors():
     for few, mix in with_mixes_in_turn(range(2, 10)):
         check((7 + few, 67), (67, few), BY_ROWS + BY_DEPTH, mix)

@@ -105,7 +105,9 @@ def test_extreme_values_are_read_exactly(half):
         expected = np.zeros((m, n), np.float32)
         expected[-1] = value
         assert np.array_equal(matmul(a, b, xp.float32), expected, equal_nan=True)
-        assert np.array_equal(matmul(b.T.copy(), a.T.copy(), xp.float32), expected.T, equal_nan=True)
+        assert np.array_equal(
+            matmul(b.T.copy(), a.T.copy(), xp.float32), expected.T, equal_nan=True
+        )
 
 
 def test_only_the_result_can_overflow_float16():

@@ -142,7 +142,8 @@ static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
     /* Complex rows have half as many chains, of elements twice the size. */
     const int64_t run = is_complex ? DOT_RUN / 4 : DOT_RUN;
     /* Long contiguous rows are read to their ends, for the hardware prefetcher's sake. */
-    const int long_from = aa_is_half(d->a_source->dtype) ? HALVES_APART_FROM_BYTES : APART_FROM_BYTES;
+    const int long_from =
+        aa_is_half(d->a_source->dtype) ? HALVES_APART_FROM_BYTES : APART_FROM_BYTES;
     const bool is_long = direct && d->length * d->a_col > long_from;
     const int group = is_long ? DOT_ROWS : DOT_GROUP;
     const int64_t done = is_long && !is_complex ? dots_apart(y, d, add_runs) : 0;

@@ -35,7 +35,8 @@ AA_INLINE void add_rows(double *totals, const char *a, int64_t a_row, const char
     for (; p < length; p += HALVES) {
         const int64_t at = min64(p, length - HALVES);
         /* Both factors are cleared, since zero times an infinity is NaN. */
-        const uint16x8_t fresh = vcgeq_u16((uint16x8_t){0, 1, 2, 3, 4, 5, 6, 7}, vdupq_n_u16(p - at));
+        const uint16x8_t lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+        const uint16x8_t fresh = vcgeq_u16(lanes, vdupq_n_u16(p - at));
         UNROLLED for (int i = 0; i < rows; i++)
             add_products(sums[i], load(a + i * a_row, at) & fresh, load(x, at) & fresh);
     }

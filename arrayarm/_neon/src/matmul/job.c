@@ -124,9 +124,10 @@ static void multiply_step(const void *context, int64_t region, int64_t step,
     const int64_t offset = unit * p.c_step + row * p.c_row + col * p.c_col;
     if (rounds_units(s)) {
         p.c_row = blocking->cols * p.c_col;
-        p.c = job->region_sums
-                  ? job->region_sums + workspace->seat * region_sums_bytes(s) + row_in_band * p.c_row
-                  : workspace->scratch + kernel_scratch_bytes(s);
+        if (job->region_sums)
+            p.c = job->region_sums + workspace->seat * region_sums_bytes(s) + row_in_band * p.c_row;
+        else
+            p.c = workspace->scratch + kernel_scratch_bytes(s);
     } else {
         p.c = job->units + offset;
     }

@@ -26,7 +26,7 @@ enum operands {
     OTHERS,
 };
 
-/* The first row that fits is taken. Without one, the kernels of the sums' dtype convert operands. */
+/* The first row that fits is taken. Without one, the usual kernels convert the operands. */
 static const struct row {
     enum operands operands;
     enum aa_isa isa;
@@ -46,7 +46,8 @@ static const struct row {
     {FLOAT16S, AA_NEON, AA_FMLAL, {NULL, NULL, &aa_half_runs_fmlal}},
 #endif
 #ifdef AA_BUILT_AVX512_VNNI
-    {BYTES, AA_AVX512, AA_AVX512_VNNI, {&aa_byte_tiles_avx512_vnni, &aa_byte_dots_avx512_vnni, NULL}},
+    {BYTES, AA_AVX512, AA_AVX512_VNNI,
+     {&aa_byte_tiles_avx512_vnni, &aa_byte_dots_avx512_vnni, NULL}},
 #endif
 #ifdef AA_BUILT_AVX512
     {BYTES, AA_AVX512, 0, {&aa_byte_tiles_avx512, &aa_byte_dots_avx512, NULL}},

@@ -29,6 +29,7 @@
 #define SYMMETRIC_MIN_SIZE 16
 #define SYMMETRIC_MIN_DEPTH 128
 
+#define SHORT_LINES_TILED_FROM 32
 /* The most float32 sums that a thread keeps for a result of 16-bit floats. */
 #define REGION_SUMS_BYTES (1 << 20)
 
@@ -47,7 +48,8 @@ static double cycles_for(const struct aa_strategy *s, double m, double k) {
     if (s->path == AA_PATH_DOTS) vectors = 0;
     if (s->path == AA_PATH_FEW_VECTORS) vectors = (double)p->n / s->tiles->lanes;
     const double steps = reads_bytes ? k / BYTES_PER_OPERATION : k * p->parts;
-    return CYCLES_PER_PRODUCT + m * steps * vectors / OPERATIONS_PER_CYCLE + bytes / BYTES_PER_CYCLE;
+    return CYCLES_PER_PRODUCT + m * steps * vectors / OPERATIONS_PER_CYCLE +
+           bytes / BYTES_PER_CYCLE;
 }
 
 static bool is_small(const struct aa_strategy *s) {
@@ -103,6 +105,13 @@ static bool has_few_vectors(const struct aa_product *p, const struct aa_byte_dot
            (p->m >= p->n ? p->a_col : p->b_row) == 1;
 }
 
+/* Whether a matrix of bytes has many lines that are too short for the dot kernel. Tiles take those
+ * faster than the 32-bit kernels do, even by one vector. */
+static bool has_short_lines(const struct aa_product *p, const struct aa_byte_dots *dots) {
+    return dots && p->k >= AA_DOTS_SHORT && p->k < dots->vector_bytes &&
+           max64(p->m, p->n) >= SHORT_LINES_TILED_FROM && (p->m >= p->n ? p->a_col : p->b_row) == 1;
+}
+
 /* The loop for bytes that suits the layout of a product in the dot kernel's terms, if any does. */
 static aa_multiply_bytes *byte_loop_for(const struct aa_product *p,
                                         const struct aa_byte_dots *dots) {
@@ -127,7 +136,7 @@ static void choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *n
     bool is_transposed = false;
     if (is_small(s)) {
         s->path = AA_PATH_SMALL;
-    } else if (p->m == 1 || p->n == 1) {
+    } else if ((p->m == 1 || p->n == 1) && !has_short_lines(p, narrow->dots)) {
         s->path = AA_PATH_DOTS;
         restate_as_dots(s);
         if (narrow->dots) s->multiply_bytes = byte_loop_for(p, narrow->dots);

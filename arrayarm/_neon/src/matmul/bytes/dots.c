@@ -137,7 +137,8 @@ static void multiply_along(const struct aa_product *p, struct aa_workspace *work
                 workspace->packed_b = b;
                 workspace->packed_depth = length;
             }
-            multiply_band(p, p->a + i * p->a_step + at, p->c + i * p->c_step, staged, length, at > 0);
+            multiply_band(p, p->a + i * p->a_step + at, p->c + i * p->c_step, staged, length,
+                          at > 0);
         }
 }
 
@@ -152,7 +153,8 @@ AA_INLINE void multiply_pairs_as(const struct aa_product *product, const bool is
             const char *a = p.a + i * p.a_step + row * p.a_row;
             const char *b = p.b + i * p.b_step + row * p.b_col;
             factor x = b_factor(load_quads(b + last) & load_quads(fresh), is_signed);
-            vquads sums = add_products(splat(0), a_factor(load_quads(a + last) ^ flip), x, is_signed);
+            vquads sums =
+                add_products(splat(0), a_factor(load_quads(a + last) ^ flip), x, is_signed);
             vquads excess = add_products(splat(0), a_factor(flip), x, is_signed);
             for (int64_t at = 0; at < last; at += VECTOR_BYTES) {
                 x = b_factor(load_quads(b + at), is_signed);
@@ -186,7 +188,8 @@ AA_INLINE void add_pass_as(vquads *restrict sums, const struct pass pass, const 
         vquads own[4] = {sums[0], sums[1], sums[2], sums[3]};
         UNROLLED for (int q = 0; q < DOWN_QUADS; q++) {
             vquads a[4];
-            UNROLLED for (int i = 0; i < 4; i++) a[i] = load_quads(pass.steps[q][i] + first) ^ pass.flip;
+            UNROLLED for (int i = 0; i < 4; i++)
+                a[i] = load_quads(pass.steps[q][i] + first) ^ pass.flip;
             interleave_quads(a);
             UNROLLED for (int i = 0; i < 4; i++)
                 own[i] = add_quads(own[i], a_factor(a[i]), pass.x[q], is_signed);

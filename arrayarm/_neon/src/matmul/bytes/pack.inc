@@ -1,6 +1,6 @@
 /* Packs blocks of bytes, from any strides, into panels.
  *
- * Depth is padded with zeros. Lines past the last hold anything, and their results are not stored. */
+ * Depth is padded with zeros. Lines past the last hold anything, and give no stored result. */
 
 /* Where lines are adjacent, how many steps of depth ahead they are fetched. */
 #define PREFETCH_DEPTH 8
@@ -62,8 +62,8 @@ AA_INLINE void pack_across(uint32_t *panels, struct lines from, uint32_t mask, c
     const int64_t words = line_words(from.depth);
     for (int64_t at = 0; at < 4 * quads_in(from.depth); at += 4)
         for (int64_t line = 0; line < from.count; line += 16) {
-            const char *first =
-                from.first + line * from.line_stride + min64(at, from.depth - 1) * from.depth_stride;
+            const char *first = from.first + line * from.line_stride +
+                                min64(at, from.depth - 1) * from.depth_stride;
             square squares[4];
             aa_prefetch(first, (PREFETCH_DEPTH + line / 16 % 4) * from.depth_stride);
             load_runs(squares, first, from.depth - at, from.depth_stride, from.count - line,
@@ -72,7 +72,8 @@ AA_INLINE void pack_across(uint32_t *panels, struct lines from, uint32_t mask, c
             uint32_t *step = panels + at / 4 * PACKED_BYTES * width;
             UNROLLED for (int i = 0; i < 4; i++)
                 if (line + 4 * i < from.count)
-                    store_lines(place_of(step, line + 4 * i, words, width), width, squares[i], mask);
+                    store_lines(place_of(step, line + 4 * i, words, width), width, squares[i],
+                                mask);
         }
 }
 

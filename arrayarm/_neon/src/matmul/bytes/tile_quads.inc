@@ -48,7 +48,7 @@ AA_INLINE void finish_panel(uint32_t *panel, const int width, int64_t quads,
 }
 
 #if defined(AA_FOR_I8MM)
-/* sums[i + half][v], for an even i, is the 2x2 block of rows i and i + 1 in that half of a vector. */
+/* For an even i, sums[i + half][v] is the 2x2 block of rows i and i + 1 in that half of v. */
 AA_INLINE void add_step(accumulator sums[TILE_ROWS][TILE_VECTORS], const uint32_t *a,
                         const uint32_t *b, const int vectors, const bool b_is_signed) {
     vquads from_a[TILE_ROWS / 2];

@@ -7,7 +7,7 @@
  *     STEP_QUADS                           the quads of depth in a step of its loop
  *     packing_mask(block, is_a)            what store_lines needs to know of the dtypes
  *     store_lines(to, width, square, mask) puts four lines of one quad in their place
- *     finish_panel(panel, width, quads, block, is_a)       works out the terms, which start as zeros
+ *     finish_panel(panel, width, quads, block, is_a)       sets the terms, which start as zeros
  *     add_step(sums, a, b, vectors, b_is_signed)
  *     sums_at(sums, row, vector)           a vector of results, once every step is added
  */
