@@ -1,7 +1,7 @@
 /* The dtypes that an operand may have: those that promote to `scalar`.
  *
  * Another one needs a case in read_as and a row here. To be read in place by the dot kernels, it
- * also needs a case in load_as. */
+ * also needs a case in load_as. halves.inc stages the 16-bit floats. */
 
 #if IS_FLOAT && SCALAR_BYTES == 8
 #define STAGED_WIDE(row) row(INT32) row(UINT32) row(INT64) row(UINT64)
@@ -84,7 +84,7 @@ HALVES(DEFINE_STAGED, DEFINE_ALIKE)
 #define STAGED_ROW(name) [AA_##name] = {AA_##name, stage_##name, NULL, NULL, NULL},
 #define IN_PLACE_ROW(name) \
     [AA_##name] = {AA_##name, stage_##name, add_runs_##name, add_columns_##name, NULL},
-#define ALIKE_ROW(name)                                                       \
+#define ALIKE_ROW(name)                                                          \
     [AA_##name] = {AA_##name, stage_##name, add_runs_##name, add_columns_##name, \
                    add_alike_runs_##name},
 
