@@ -158,7 +158,9 @@ def test_creation(device, half):
 
 
 def test_every_operation_is_float32s_rounded(half):
-    a, b = (np.roll(EVERY_PATTERN[::97].view(half), shift) for shift in (0, 331))
+    values = EVERY_PATTERN[::97].view(half).copy()
+    values[np.isnan(single(values))] = np.nan  # a signalling one may differ, as in its 0th power
+    a, b = values, np.roll(values, 331)
     for name, op in OPS.items():
         if "f" in op.kinds and op.arity < 3 and hasattr(xp, name) and name != "nextafter":
             function, operands = getattr(xp, name), (a, b)[: op.arity]
@@ -203,6 +205,7 @@ def test_indexing_and_joining(device, half):
     assert_same(xp.concat([x, x[:2]]), np.concatenate([a, a[:2]]))
     assert_same(xp.roll(x, 3, axis=1), np.roll(a, 3, 1))
     assert x[2, 3].item() == float(x[2, 3]) == float(a[2, 3])
+    assert_same(xp.asarray([x[0, 0], x[0, 1]]), a[0, :2])
     assert x.tolist() == single(a).tolist()
 
 
