@@ -143,7 +143,7 @@ KERNELS = [
     *kernels(64),
     *IMAGE_KERNELS,
     *half_kernels("float16", "fcvtl"),
-    *half_kernels("bfloat16", "shll"),
+    *half_kernels("bfloat16", "zip"),
     Kernel(
         "float16 matrix-vector, fmlal", "matmul/fmlal.c", "add_runs", "fmlal", "", "fmlal", "fmlal"
     ),

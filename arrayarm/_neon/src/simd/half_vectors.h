@@ -13,7 +13,10 @@ AA_INLINE vf32 vf32_load_float16(const uint16_t *p) {
 AA_INLINE void vf32_store_float16(uint16_t *p, vf32 v) {
     vst1_u16(p, vreinterpret_u16_f16(vcvt_f16_f32(v)));
 }
-AA_INLINE vf32 vf32_load_bfloat16(const uint16_t *p) { return (vf32)vshll_n_u16(vld1_u16(p), 16); }
+/* Every vector pipe zips, but only half of them shift. */
+AA_INLINE vf32 vf32_load_bfloat16(const uint16_t *p) {
+    return (vf32)vzip1q_u16(vdupq_n_u16(0), vcombine_u16(vld1_u16(p), vdup_n_u16(0)));
+}
 #elif defined(AA_ISA_AVX512)
 AA_INLINE vf32 vf32_load_float16(const uint16_t *p) {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)p));
