@@ -16,7 +16,7 @@ from .descriptor cimport (
     set_storage,
 )
 from .fusion cimport limit_orphans, make_ready, provide
-from .host cimport borrow, code_of, dtype_of, host_view, is_shared, to_element, to_number
+from .host cimport code_of, dtype_of, host_view, is_shared, to_element, to_number
 from .loops cimport is_row_major, overlaps, same_layout
 from .native cimport (
     AA_MAX_CONSTANTS,
@@ -80,11 +80,6 @@ cdef class View:
         cdef Descriptor x = describe(backend, code_of(dtype), lengths.rank, lengths.lengths)
         provide(x)
         return wrap(x)
-
-    @staticmethod
-    def borrowing(Backend backend not None, host):
-        """Over the memory of a NumPy array, or None unless kernels can read it as it lies."""
-        return wrap(borrow(backend, host))
 
     cpdef Descriptor on(self, Backend backend):
         """The array itself, as one of that backend's."""
