@@ -70,7 +70,7 @@ def read_rows(path):
 def read_labels(path, rows):
     labels = read_npy(path)
     if labels.shape != (len(rows),):
-        sys.exit(f"{path} must hold {len(rows)} labels, one a row, not the shape {labels.shape}")
+        sys.exit(f"{path} must hold {len(rows)} labels, one per row, not the shape {labels.shape}")
     if (labels != labels).any():
         sys.exit(f"{path} holds NaN, which equals no label; remove those rows")
     return labels

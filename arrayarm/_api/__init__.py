@@ -1,1 +1,1 @@
-"""The standard, one module a chapter: argument checks, promotion and axes."""
+"""The standard, with one module per chapter: argument checks, promotion and axes."""

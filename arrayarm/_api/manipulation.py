@@ -170,7 +170,7 @@ def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:
     lengths, counts = ((1,) * (ndim - len(shape)) + shape for shape in (x.shape, counts))
     pairs = list(zip(counts, lengths, strict=True))
     final = tuple(count * length for count, length in pairs)
-    # Each axis becomes two, less those of length 1, which could pass the limit on dimensions.
+    # Each axis becomes two. Those of length 1 are left out, to stay within the limit on axes.
     axes = [axis for count, n in pairs for axis in ((1, count), (n, n)) if axis != (1, 1)]
     return _spread(reshape(x, tuple(n for n, _ in axes)), tuple(n for _, n in axes), final)
 

@@ -22,7 +22,7 @@ class _Key(NamedTuple):
     """Integers, slices, None and index arrays, which between them use up every axis."""
     has_arrays: bool
     is_element: bool
-    """True for one integer an axis and no ellipsis, which NumPy answers with a copy."""
+    """True for an integer on every axis and no ellipsis, which NumPy answers with a copy."""
     is_split: bool
     """True where a slice, None or an ellipsis stands between index arrays."""
 

@@ -120,7 +120,7 @@ cdef inline bint is_private(Gathering *g, Storage storage) noexcept:
 
 
 cdef bint may_multiply(Gathering *g, Storage storage, const Placement *at, int depth) noexcept:
-    """Whether this is a product that the program can compute as it goes, and will not be again."""
+    """Whether this is a product that the program can compute as it goes, and nothing else needs."""
     cdef Expression product = storage.expression
     if not product.is_product or g.program.product_input >= 0 or g.program.has_joins:
         return False

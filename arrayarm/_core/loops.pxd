@@ -45,7 +45,7 @@ cdef inline bint is_row_major(Descriptor x) noexcept:
 
 
 cdef inline bint is_line(Descriptor x, int64_t *stride) noexcept:
-    """Whether one stride leads through the elements, in row-major order. There are some."""
+    """Whether one stride leads through a non-empty array's elements, in row-major order."""
     cdef int axis
     stride[0] = 1
     for axis in range(x.rank):

@@ -186,7 +186,7 @@ cdef inline bint in_one_space(Descriptor a, Descriptor b) noexcept:
 
 
 cdef bint same_layout(Descriptor a, Descriptor b) noexcept:
-    """Whether each element of `a`, broadcast to the shape of `b`, is in the same place as its."""
+    """Whether `a`, broadcast to the shape of `b`, has each element in the same place as `b`."""
     cdef int axis, missing = b.rank - a.rank
     if not in_one_space(a, b) or start_of(a) != start_of(b) or aa_sizes[a.code] != aa_sizes[b.code]:
         return False

@@ -20,7 +20,7 @@ cdef bint reads(Expression reader, Descriptor written) noexcept:
 
 
 cdef int settle(Storage storage, Descriptor written) except -1:
-    """Compute the storage, and whatever pending reads `written`, or if that is None any of it."""
+    """Compute the storage, and pending work that reads `written` (any part, if that is None)."""
     cdef Ring *link
     if storage.expression is not None:
         compute(storage)

@@ -99,7 +99,7 @@ def check_flat(statements, names, calls):
     counts_after(20)
     before = counts_after(20)
     blocks, *references = counts_after(times) - before
-    # A leak grows by one a round. The interpreter's own caches move the shared counts a little.
+    # A leak adds one per round. The interpreter's own caches move the shared counts a little.
     assert blocks < times // 4
     assert max(map(abs, references[len(names) :])) < times // 4
     assert dict(zip(names, references, strict=False)) == dict.fromkeys(names, 0)

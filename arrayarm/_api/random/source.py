@@ -25,7 +25,7 @@ Proposal: TypeAlias = Callable[..., tuple[Array, Array]]
 
 
 class Samplers(NamedTuple):
-    """Those of one device, for one floating dtype."""
+    """The primitives that draw on one device, for one floating dtype."""
 
     dtype: DType
     uniform: Sampler
