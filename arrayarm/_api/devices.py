@@ -50,7 +50,7 @@ Device.__module__ = "arrayarm"  # pickles name the public path, which never move
 dispatch.declare_constant(Device)
 DeviceLike: TypeAlias = Device | str
 
-# One object a device, so that hot paths can compare devices by identity.
+# One object per device, so that hot paths can compare devices by identity.
 _opened: dict[str, Device] = {}
 
 

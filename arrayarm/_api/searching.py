@@ -44,7 +44,7 @@ def count_nonzero(x: Array, /, *, axis: AxisLike = None, keepdims: bool = False)
 
 @remembered(1)
 def nonzero(x: Array, /) -> tuple[Array, ...]:
-    """The indices of the elements that are not zero, an array an axis, in row-major order."""
+    """The indices of the elements that are not zero, one array per axis, in row-major order."""
     x = as_array(x)
     if x.ndim == 0:
         raise ValueError("nonzero needs at least one axis: reshape a 0-d array to (1,)")

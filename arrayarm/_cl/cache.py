@@ -17,7 +17,7 @@ def user_cache_folder() -> Path:
 
 
 class BinaryCache:
-    """One file a program, in a folder for one device and driver."""
+    """One file per program, in a folder for one device and driver."""
 
     def __init__(self, device: str, driver: str) -> None:
         readable = re.sub(r"[^a-z0-9]+", "-", device.lower()).strip("-")[:40]

@@ -33,7 +33,7 @@ def widened(dtype: DType) -> DType:
 
 
 def type_macros(dtype: DType) -> dict[str, object]:
-    """What the files that are included once a dtype know of it."""
+    """What the files that are included once per dtype know of it."""
     real = real_of(dtype)
     macros: dict[str, object] = {
         "T": c_type(dtype),

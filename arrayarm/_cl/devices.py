@@ -26,7 +26,7 @@ _runtimes: dict[int, Runtime] = {}
 
 
 def survey() -> Survey:
-    """Try every device, once a process. A missing or broken driver is a finding, not an error."""
+    """Try every device, once per process. A missing or broken driver is a finding, not an error."""
     global _survey
     with _lock:
         if _survey is None:

@@ -36,7 +36,7 @@ Walk: TypeAlias = Literal["flat", "tiled", "banded"]
 
 class _Launch(NamedTuple):
     items: int
-    elements_an_item: int
+    elements_per_item: int
     loop: bytes
 
 

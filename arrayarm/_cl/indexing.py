@@ -214,7 +214,7 @@ def _walk(
     plain: View,
     arguments: tuple[object, ...],
 ) -> None:
-    """Launch a work-item an element of `plain`, whose axes are the selection's, then `rest`'s."""
+    """Launch one work-item per element of `plain`, which has the selection's axes, then `rest`."""
     rows = selection.shape
     index = selection.index.broadcast(rows)
     base = index if selection.base is None else selection.base.broadcast(rows)

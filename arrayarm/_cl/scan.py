@@ -67,7 +67,7 @@ def _plan(
 
 
 def scan_by_item(rt: Runtime, kind: str, dtype: DType, shape: Shape, strides: Shape) -> Recipe:
-    """Scan the middle of three axes with a work-item a chunk."""
+    """Scan the middle of three axes with one work-item per chunk."""
     outer, length, inner = shape
     kernel = rt.kernel("scan_by_item", _source(rt, kind, dtype), "BPPPi")
     items = rt.info.compute_units * (GPU_ITEMS_A_UNIT if rt.info.is_gpu else ITEM_GROUP)

@@ -16,7 +16,7 @@ from .recipes import Offset, Recipe
 from .runtime import Arguments, Runtime
 
 GROUP = 256
-# Items a work-item. An odd count avoids bank conflicts; this one also fits rows of 2**k closely.
+# Items per work-item. An odd count avoids bank conflicts; this one also fits rows of 2**k closely.
 RUN = 9
 # The searches that split a merge wait on memory, so small groups spread them over more units.
 SPLIT_GROUP = 64

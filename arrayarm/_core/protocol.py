@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Shape: TypeAlias = tuple[int, ...]
 Axes: TypeAlias = tuple[int, ...]
 HostArray: TypeAlias = NDArray[Any]
-# At most one entry an axis, None aside. Integers are in range; slices may overshoot.
+# At most one entry per axis, None aside. Integers are in range; slices may overshoot.
 BasicKey: TypeAlias = tuple[int | slice | None, ...]
 Reduction: TypeAlias = Literal[
     "sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax", "all", "any", "norm"

@@ -58,7 +58,7 @@ def _count_threads(
     # OpenMP allows a count for each level of nesting. A bad value is its own runtime's to report.
     openmp = positive_number(environment.get("OMP_NUM_THREADS", "").partition(",")[0])
     limits = {
-        "one a core": cores,
+        "one per core": cores,
         "cgroup quota": quota or cores,
         "OMP_NUM_THREADS": openmp or cores,
         "the pool's maximum": MAX_THREADS,

@@ -47,7 +47,7 @@ kernel void jacobi_equilibrate(teaming plan, local scalar *tiles, global const s
     }
 }
 
-// The copying alone, with a work-item an element, for matrices too tall for one team.
+// The copying alone, with one work-item per element, for matrices too tall for one team.
 kernel void jacobi_scale(global const scalar *source, layout at, global scalar *target,
                          global const int *exponents, long count, long rows, int columns)
 {

@@ -150,7 +150,7 @@ kernel void qr_panel(global scalar *work, long size, global scalar *all_v, globa
     }
 }
 
-// A panel of one column in two kernels, with a work-item a row. The column starts at `corner` of
+// A panel of one column in two kernels, with one work-item per row. The column starts at `corner` of
 // each of `count` matrices, and `largest` has its largest modulus.
 
 // Saves the head, and leaves in V the tail brought near 1, whose norm the host then takes.

@@ -1,6 +1,6 @@
 // The kernels that any product can use. GROUP is the most work-items in a group.
 
-// One work-item an output and a split.
+// One work-item per output and split.
 __kernel void matmul_direct(const __global stored_a *a, const __global stored_b *b,
                             __global stored_c *c, const Product p) {
     long index = get_global_id(0);

@@ -8,7 +8,7 @@ INLINE void add_lanes(value *sums, __local value *shares, uint lane, uint lanes,
 #if SHARES_SUMS
     shares += get_local_id(0);
     for (uint half_way = lanes / 2; half_way > 0; half_way /= 2) {
-        // Each lane writes once, in the round when it leaves, so one barrier a round is enough.
+        // Each lane writes once, in the round when it leaves, so one barrier per round is enough.
         if (lane >= half_way && lane < 2 * half_way) {
 #pragma unroll
             for (int i = 0; i < OUTPUTS; i++) shares[i * GROUP] = sums[i];

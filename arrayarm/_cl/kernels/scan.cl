@@ -31,7 +31,7 @@ Chunk find_chunk(const Lines lines, ulong id) {
     return chunk;
 }
 
-// A work-item a chunk: for short lines, for lines that lie side by side, and for processors.
+// One work-item per chunk: for short lines, for lines that lie side by side, and for processors.
 kernel void scan_by_item(const Lines lines, global const T *restrict x, global Total *totals,
                          global T *restrict result, int is_last) {
     const long id = get_global_id(0);

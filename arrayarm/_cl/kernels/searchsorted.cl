@@ -1,4 +1,4 @@
-// A binary search a work-item. Needs items.cl and keys.cl.
+// One binary search per work-item. Needs items.cl and keys.cl.
 
 kernel void searchsorted(global const uchar *haystack, long start, long stride, long length,
                          global const uchar *needles, long first_needle, long count,

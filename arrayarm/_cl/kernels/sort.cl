@@ -4,7 +4,7 @@
 //   POSITIONS  whether the result is positions rather than values
 //   KeyPair    a vector of two Keys, for a rank and a position
 //
-// A group sorts a tile of RUN items a work-item, which is several short rows or part of a long
+// A group sorts a tile of RUN items per work-item, which is several short rows or part of a long
 // one. Sorted parts are then merged in pairs. In every merge a binary search finds where each
 // share of the output starts in the two inputs, so all work-items have equal work.
 

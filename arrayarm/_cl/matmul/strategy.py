@@ -116,7 +116,7 @@ class Blocked(Strategy):
 
 @dataclass(frozen=True)
 class Direct(Strategy):
-    """One work-item an output. One program a dtype serves every small product."""
+    """One work-item per output. One program per dtype serves every small product."""
 
     name = "direct"
 

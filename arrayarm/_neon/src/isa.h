@@ -1,4 +1,4 @@
-/* Kernels are compiled once an instruction set, and each build exports a table of functions:
+/* Kernels are compiled once per instruction set, and each build exports a table of functions:
  *
  *     const struct sum_kernels AA_NAME(sums) = {...};     in the kernel's file
  *     AA_DECLARE_TABLE(struct sum_kernels, sums);         in common code, which then calls
