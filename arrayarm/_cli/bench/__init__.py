@@ -3,8 +3,6 @@
 import argparse
 import json
 import math
-import os
-import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from importlib.util import find_spec
@@ -12,6 +10,8 @@ from pathlib import Path
 
 from ..._api.devices import device_or_default
 from ..._core import dtypes
+from .. import machine
+from ..output import require_writable, show_progress
 from . import plot, pool, processes, report
 from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
 from .libraries import COMPILED_TORCH, OURS, find_clblast, opencl_runtime
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if not cases and not times_import:
         raise ValueError(f"no case in {', '.join(groups)} has {args.filter!r} in its name")
 
-    results = Results(settings, _describe_machine())
+    results = Results(settings, machine.describe())
     try:
         results.limits = processes.run_limits(settings)
         _compare([case for case in cases if case.group != "pool"], results)
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
             if isinstance(case, Case) and case.group == "pool":
                 results.rows.extend(pool.measure(case, settings))
     finally:
-        processes.show_progress("")
+        show_progress("")
         if args.json:
             args.json.write_text(json.dumps(results.as_json(), indent=1) + "\n")
         print(*report.lines(results), sep="\n")
@@ -73,10 +73,8 @@ def _scale(text: str) -> float:
 
 
 def _check_outputs(json_path: Path | None, plot_path: Path | None) -> None:
-    """Refuse now what would otherwise fail only after the whole run."""
     for path in filter(None, (json_path, plot_path)):
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise ValueError(f"cannot write {path}; name a file in a writable folder")
+        require_writable(path)
     if plot_path and plot_path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"--plot takes a .png, .svg or .pdf file, not {plot_path}")
     if plot_path and not find_spec("matplotlib"):
@@ -138,13 +136,3 @@ def _empty_row(case: AnyCase) -> Row:
     if isinstance(case, EverydayCase):
         return Row(case.group, case.name, 0, call=case.call.source, elements=case.elements)
     return Row(case.group, case.name, case.flops)
-
-
-def _describe_machine() -> str:
-    """The board's name if it has one, or else the processor's."""
-    board, processors = Path("/proc/device-tree/model"), Path("/proc/cpuinfo")
-    names = [board.read_text().strip("\0\n")] if os.access(board, os.R_OK) else []
-    if os.access(processors, os.R_OK):
-        fields = (line.partition(":") for line in processors.read_text().splitlines())
-        names += [value.strip() for key, _, value in fields if key.strip() == "model name"]
-    return ", ".join([*names[:1], platform.machine()])

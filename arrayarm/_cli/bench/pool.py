@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 from ..._neon import library, threads
+from ..workers import PYTHON, started
 from .cases import Case, Settings
 from .libraries import OURS
-from .processes import PYTHON, Outcome, run_cases, started
+from .processes import Outcome, run_cases
 from .results import Row
 
 # The scheduler shares a core equally, so two competitors leave a third of it.

@@ -6,10 +6,11 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
+from ..output import show_progress
+from ..workers import PYTHON, receive, send, started
 from .cases import AnyCase, Settings
 
 # "seconds", "first_seconds" and "error", or else "failure".
@@ -17,33 +18,7 @@ Outcome: TypeAlias = dict[str, Any]
 
 LIMITS = "limits"
 IMPORT_TRIES = 5
-# -P keeps a source tree in the working folder from hiding the installed package.
-PYTHON = (sys.executable, "-P")
 WORKER = (*PYTHON, "-m", f"{__package__}.worker")
-
-
-@contextmanager
-def started(
-    command: Sequence[str], cores: Sequence[int] = (), **options: Any
-) -> Iterator["subprocess.Popen[str]"]:
-    """A process, held to `cores` if any are given, which ends with the block."""
-    pin = partial(os.sched_setaffinity, 0, cores) if cores else None
-    with subprocess.Popen(command, preexec_fn=pin, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-            if process.stdin:
-                with suppress(BrokenPipeError):
-                    process.stdin.close()
-
-
-def show_progress(text: str) -> None:
-    """On one line of a terminal, or else a line each. No text clears it."""
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{text[:79]}", end="", file=sys.stderr, flush=True)
-    elif text:
-        print(text, file=sys.stderr, flush=True)
 
 
 def run_cases(
@@ -64,7 +39,7 @@ def run_cases(
                 case = left.pop(0)
                 if sys.stderr.isatty() or (len(cases) - len(left)) % 10 == 1:
                     show_progress(f"{library} {len(cases) - len(left)}/{len(cases)}: {case.name}")
-                _send(process, "next")
+                send(process, "next")
                 yield _read(process)
                 if process.returncode is not None:
                     break
@@ -95,19 +70,11 @@ def _worker(
     pipe = subprocess.PIPE
     with started(WORKER, cores, stdin=pipe, stdout=pipe, env=environment) as process:
         names = [(case.group, case.name) for case in cases]
-        _send(process, json.dumps({"library": library, "settings": settings, "cases": names}))
+        send(process, json.dumps({"library": library, "settings": settings, "cases": names}))
         yield process
 
 
-def _send(process: "subprocess.Popen[str]", line: str) -> None:
-    assert process.stdin is not None
-    with suppress(BrokenPipeError):  # reading the answer will report that the process has ended
-        print(line, file=process.stdin, flush=True)
-
-
 def _read(process: "subprocess.Popen[str]") -> Outcome:
-    assert process.stdout is not None
-    if line := process.stdout.readline():
-        outcome: Outcome = json.loads(line)
+    if (outcome := receive(process)) is not None:
         return outcome
     return {"failure": f"the measuring process ended with status {process.wait()}"}

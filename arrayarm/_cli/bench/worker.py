@@ -5,13 +5,13 @@ line of input asks for the next case.
 """
 
 import json
-import os
 import signal
 import statistics
 import sys
 import time
 from typing import Any
 
+from ..workers import answering
 from . import limits
 from .cases import AnyCase, Case, Settings, all_cases
 from .everyday_trial import EverydayTrial
@@ -76,14 +76,12 @@ def main() -> None:
     signal.alarm(TIMEOUT_SECONDS)
     request = json.loads(sys.stdin.readline())
     settings, name = Settings(*request["settings"]), request["library"]
-    # Drivers print to standard output too, so the answers get it to themselves.
-    with os.fdopen(os.dup(1), "w") as answers:
-        os.dup2(2, 1)
+    with answering() as reply:
 
         def answer(message: dict[str, Any]) -> None:
             _let_threads_sleep()
             signal.alarm(0)
-            print(json.dumps(message), file=answers, flush=True)
+            reply(message)
 
         try:
             if name == LIMITS:
