@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 _COMMANDS = {
     "run": "run a NumPy script, unedited, on a device",
     "info": "show the devices, and why any OpenCL driver was left out",
+    "check": "run every family of kernels, and compare the results with NumPy's",
     "bench": "measure this machine, beside NumPy and PyTorch",
     "tune": "search for the fastest matmul kernels on an OpenCL device",
 }
@@ -40,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="arrayarm", description="Run scripts, and inspect, measure and tune devices."
+        prog="arrayarm", description="Run scripts, and inspect, check, measure and tune devices."
     )
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in _COMMANDS.items():

@@ -15,7 +15,9 @@ def describe() -> str:
 
 def features() -> list[str]:
     """The extensions of the instruction set, by the kernel's names for them."""
-    return sorted({name for line in _processor_fields("Features", "flags") for name in line.split()})
+    return sorted(
+        {name for line in _processor_fields("Features", "flags") for name in line.split()}
+    )
 
 
 def _processor_fields(*keys: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from pathlib import Path
 from ..._api.devices import device_or_default
 from ..._core import dtypes
 from .. import machine
+from ..options import positive_number
 from ..output import require_writable, show_progress
 from . import plot, pool, processes, report
 from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--device", help="cpu, opencl, opencl:N or gpu (default: the default device)")
     add("--group", nargs="+", action="extend", choices=GROUPS, help="run only these groups")
     add("--filter", default="", metavar="TEXT", help="run only cases with this in their names")
-    add("--scale", type=_scale, default=1.0, help="multiply the elements of each case by this")
+    add("--scale", type=positive_number, default=1.0, help="multiply each case's elements by this")
     add("--json", type=Path, metavar="FILE", help="also write every figure to this file")
     add("--plot", type=Path, metavar="FILE", help="also draw the ratios, as .png, .svg or .pdf")
 
@@ -61,15 +61,6 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         plot.save(results, args.plot)
     return int(any(library == OURS for library, _, _ in results.failures()))
-
-
-def _scale(text: str) -> float:
-    try:
-        if 0 < (scale := float(text)) < math.inf:
-            return scale
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number above 0, such as 0.1, not {text!r}")
 
 
 def _check_outputs(json_path: Path | None, plot_path: Path | None) -> None:
