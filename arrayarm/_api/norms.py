@@ -7,9 +7,9 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
 from . import primitives, statistical
-from .arguments import as_axes, floating, floating_dtype
-from .elementwise import abs
-from .factorisations import matrices, svdvals
+from .arguments import as_axes, cast, floating, floating_dtype
+from .elementwise import abs, maximum
+from .factorisations import require_matrices, svdvals
 from .interchange import as_array
 from .statistical import AxisLike
 
@@ -33,22 +33,27 @@ def vector_norm(
 
 @remembered(1)
 def normalize(x: Array, /, *, axis: AxisLike = -1, ord: float = 2, eps: float = 1e-12) -> Array:
-    """`x / max(norm, eps)`, with the norm of order `ord` over axes, in one kernel."""
-    x = floating(as_array(x))
+    """`x / max(norm, eps)`, with the norm of order `ord` over axes."""
+    x = as_array(x)
     axes, order = as_axes(axis, x.ndim), _as_order(ord)
     if not eps >= 0:
         raise ValueError(f"eps must be zero or more, not {eps!r}")
-    return primitives.normalize(x, axes, order, float(eps))
+    if not dtypes.is_half(x.dtype):
+        return primitives.normalize(floating(x), axes, order, float(eps))
+    norms = statistical.reduce("norm", x, axes, True, dtypes.float32, order)
+    return primitives.rounded_quotient(x, maximum(norms, float(eps)))
 
 
 def matrix_norm(
     x: Array, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
 ) -> Array:
     """The norm of each matrix: "fro", "nuc", or of order 1, 2 or inf or their negatives."""
-    x = matrices("matrix_norm", x)
+    x = as_array(x)
+    require_matrices("matrix_norm", x, False)
     if ord is None or ord == "fro":
-        norm = vector_norm(x, axis=(-2, -1))
-    elif ord == "nuc":
+        return vector_norm(x, axis=(-2, -1), keepdims=keepdims)
+    x, dtype = floating(x), dtypes.real_of(floating_dtype(x))
+    if ord == "nuc":
         norm = statistical.sum(svdvals(x), axis=-1)
     elif ord in (2, -2):
         norm = vector_norm(svdvals(x), axis=-1, ord=math.copysign(math.inf, ord))
@@ -57,4 +62,4 @@ def matrix_norm(
         norm = vector_norm(sums, axis=-1, ord=math.copysign(math.inf, ord))
     else:
         raise ValueError(f"ord must be 'fro', 'nuc', 1, 2, inf or a negative of those, not {ord!r}")
-    return norm[..., None, None] if keepdims else norm
+    return cast(norm[..., None, None] if keepdims else norm, dtype)

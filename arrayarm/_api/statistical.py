@@ -57,7 +57,8 @@ def _total_dtype(x: Array, dtype: DType | None) -> DType:
         dtype = arguments.as_dtype(dtype, x.device)
         arguments.require_castable(x.dtype, dtype)
         return dtype
-    return dtypes.TABLE[x.dtype].accumulator
+    wider = dtypes.row_of(x.dtype).accumulator
+    return x.dtype if wider is None else wider
 
 
 def _total(kind: Reduction, x: Array, axis: AxisLike, dtype: DType | None, keep: bool) -> Array:
@@ -65,7 +66,8 @@ def _total(kind: Reduction, x: Array, axis: AxisLike, dtype: DType | None, keep:
     dtype = _total_dtype(x, dtype)
     if dtype.kind == "b":
         kind = "any" if kind == "sum" else "all"
-    return reduce(kind, x, as_axes(axis, x.ndim), keep, dtype)
+    terms = dtype if dtypes.is_half(dtype) else None
+    return reduce(kind, x, as_axes(axis, x.ndim), keep, dtype, source=terms)
 
 
 @remembered(1)
@@ -144,7 +146,8 @@ def _running(
     dtype = _total_dtype(x, dtype)
     if dtype.kind == "b":
         raise TypeError(f"cumulative_{kind} needs a numeric dtype, not bool")
-    result = primitives.scan(x, kind == "prod", axis, dtype)
+    terms = arguments.cast(x, dtype) if dtypes.is_half(dtype) else x
+    result = primitives.scan(terms, kind == "prod", axis, dtype)
     if not initial:
         return result
     shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])

@@ -150,7 +150,7 @@ def dtype_on(device: Device, dtype: Any) -> DType:
     if dtype is None or dtype is float or dtype is complex:
         return device._complex if dtype is complex else device._float
     wanted = np.dtype(dtype)
-    require(wanted in dtypes.CODES, f"arrayarm has no dtype {wanted}")
+    require(dtypes.is_ours(wanted), f"arrayarm has no dtype {wanted}")
     usable = arguments.narrow(arguments.as_dtype(wanted), device)
     if usable != wanted:
         if not consent.is_given():
@@ -162,7 +162,7 @@ def dtype_on(device: Device, dtype: Any) -> DType:
 def common_dtype(*values: Any) -> DType:
     """NumPy's promotion of arrays and Python's numbers, at the precision of their device."""
     types = [x.dtype if type(x) is Array else x for x in values]
-    return arguments.narrow(np.result_type(*types), device_of(*values))
+    return arguments.narrow(dtypes.promoted(*types), device_of(*values))
 
 
 def cast(x: Array, dtype: DType) -> Array:
@@ -191,7 +191,7 @@ def as_mask(value: Any, device: Device) -> Array:
 
 
 def require_cast(source: DType, target: DType, casting: Any) -> None:
-    if not np.can_cast(source, target, casting):
+    if not dtypes.can_cast(source, target, casting):
         raise TypeError(f"cannot cast {source} to {target} under the rule {casting!r}")
 
 

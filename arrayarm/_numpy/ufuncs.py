@@ -11,9 +11,10 @@ from .._api.devices import CPU, Device
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dispatch import remembered
-from .._core.dtypes import DType
+from .._core.dtypes import DType, is_half, kind_of
 from .._core.operations import OPS
 from .derived_ufuncs import BY_REAL_PART_FIRST, DERIVED
+from .halves import rounded
 from .operands import (
     NUMBERS,
     as_mask,
@@ -50,16 +51,29 @@ def _loop(
     device: Device,
 ) -> list[DType]:
     """The dtype of each operand and result. `dtype` is a name, since float64 equals None."""
-    wanted = (None,) * ufunc.nin + (np.dtype(dtype) if dtype else None,) * ufunc.nout
-    loop = ufunc.resolve_dtypes(given + (None,) * ufunc.nout, signature=wanted, casting=casting)
-    return [nearest_dtype(each, device) for each in loop]
+    wanted = (None,) * ufunc.nin + (dtypes.named(dtype) if dtype else None,) * ufunc.nout
+    return resolve(ufunc, given + (None,) * ufunc.nout, wanted, device, casting=casting)
 
 
-def nearest_dtype(dtype: DType, device: Device) -> DType:
-    """float32 stands for the float16 that NumPy makes of small integers, and for missing fp64."""
-    dtype = dtypes.float32 if dtype == np.float16 else dtype
-    require(dtype in dtypes.CODES, f"arrayarm has no dtype {dtype}")
-    return arguments.narrow(arguments.as_dtype(dtype), device)
+def resolve(
+    ufunc: np.ufunc, given: tuple[Any, ...], wanted: tuple[Any, ...], device: Device, **options: Any
+) -> list[DType]:
+    """As `ufunc.resolve_dtypes`, in the dtypes of the device. float16 stands in for bfloat16."""
+
+    def stand_ins(entries: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple([dtypes.float16 if _is_half(each) else each for each in entries])
+
+    loop = ufunc.resolve_dtypes(stand_ins(given), signature=stand_ins(wanted), **options)
+    halves = [*filter(_is_half, wanted)] or [*filter(_is_half, given)]
+    # float32 stands for the float16 that NumPy makes of small integers.
+    half = dtypes.promoted(*halves) if halves else dtypes.float32
+    for each in loop:
+        require(dtypes.is_ours(each), f"arrayarm has no dtype {each}")
+    return [half if is_half(x) else arguments.narrow(arguments.as_dtype(x), device) for x in loop]
+
+
+def _is_half(entry: Any) -> bool:
+    return isinstance(entry, np.dtype) and is_half(entry)
 
 
 def compute(
@@ -83,7 +97,7 @@ def compute(
     loop = _loop(ufunc, given, wanted, casting, device)
     if not has_array:
         values[0] = _as_array(device, values[0], loop[0])
-    if name is not None and loop[0].kind in OPS[name].kinds:
+    if name is not None and kind_of(loop[0]) in OPS[name].kinds:
         require(len(set(loop[: ufunc.nin])) == 1, "the operands have no common dtype")
         require(OPS[name].result_of(loop[0]) == loop[-1], f"no kernel gives {loop[-1]}")
         for x in values:
@@ -94,11 +108,15 @@ def compute(
     derived = BY_REAL_PART_FIRST if name is not None and loop[0].kind == "c" else DERIVED
     require(ufunc in derived, f"there is no kernel for {loop[0]}")
     require(derived is DERIVED or device is not CPU, "NumPy's loop is quicker")
-    return derived[ufunc](*map(functools.partial(_as_array, device), values, loop))
+    arrays = map(functools.partial(_as_array, device), values, loop)
+    if not is_half(loop[0]) or ufunc is np.spacing:
+        return derived[ufunc](*arrays)
+    widened = [cast(x, dtypes.computed_as(x.dtype)) for x in arrays]
+    return rounded(derived[ufunc](*widened), loop[0])
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in NUMBERS or (isinstance(value, np.generic) and value.dtype in dtypes.CODES)
+    return type(value) in NUMBERS or (isinstance(value, np.generic) and dtypes.is_ours(value.dtype))
 
 
 def _needs_no_loop(name: str, given: tuple[DType | type, ...]) -> bool:
