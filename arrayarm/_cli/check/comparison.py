@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core.dtypes import DType
+from ..._core.dtypes import DType, computed_as
 from ..._core.protocol import HostArray
 
 
@@ -33,6 +33,7 @@ def compare(comparison: Comparison, expects_nan: bool) -> Verdict:
         return Verdict(f"{subject} has the shape {found.shape}, not {expected.shape}")
     if dtype is not None and found.dtype != dtype:
         return Verdict(f"{subject} has the dtype {found.dtype}, not {dtype}")
+    found, expected = (x.astype(computed_as(x.dtype), copy=False) for x in (found, expected))
     is_equal = found == expected
     if expects_nan:
         is_equal |= np.isnan(found) & np.isnan(expected)

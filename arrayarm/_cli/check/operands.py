@@ -7,19 +7,23 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from ..._core.dtypes import DType, real_of
+from ..._core.dtypes import DType, named, real_of
 from ..._core.protocol import HostArray, Shape
 
 Draw: TypeAlias = Callable[[Generator, Shape, DType], Any]
 
+# As names, so that ml_dtypes is imported only by a case that needs it.
+HALVES = ("float16", "bfloat16")
+
 
 class Operand(NamedTuple):
     shape: Shape
-    dtype: DType
+    dtype: DType | str
     draw: Draw
 
     def make(self, rng: Generator) -> HostArray:
-        return np.array(self.draw(rng, self.shape, self.dtype), order="C").astype(self.dtype)
+        dtype = named(str(self.dtype))
+        return np.array(self.draw(rng, self.shape, dtype), order="C").astype(dtype)
 
     def __str__(self) -> str:
         return f"{self.dtype}[{'x'.join(map(str, self.shape))}]"

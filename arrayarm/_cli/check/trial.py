@@ -21,7 +21,8 @@ def run(case: Case, device: Device) -> Outcome:
     Outside, launches queue without waiting and short calls take shortcuts, as in a user's program.
     """
     try:
-        hosts = case.draw_operands()
+        with np.errstate(all="ignore"):
+            hosts = case.draw_operands()
         with arrayarm.profile() as profile:
             profiled = _results(case, hosts, device)
         events = (event for event in profile.events if event.kind in ("kernel", "numpy"))

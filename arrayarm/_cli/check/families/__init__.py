@@ -1,9 +1,23 @@
 """The cases. They reach each kernel through few programs, since OpenCL compiles slowly."""
 
 from ..case import Case, Target
-from . import elementwise, indexing, linalg, moves, ordering, products, random, reductions, special
+from . import (
+    elementwise,
+    halves,
+    indexing,
+    linalg,
+    moves,
+    ordering,
+    products,
+    random,
+    reductions,
+    special,
+)
 
-_MODULES = (elementwise, moves, special, random, reductions, ordering, indexing, products, linalg)
+_MODULES = (
+    *(elementwise, moves, special, random, reductions),
+    *(ordering, indexing, products, linalg, halves),
+)
 
 
 def all_cases(target: Target) -> list[Case]:

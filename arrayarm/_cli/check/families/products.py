@@ -1,5 +1,7 @@
 """Matrix products, in shapes that lead each device to each of its strategies."""
 
+import itertools
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,10 +9,11 @@ import numpy as np
 from ...._core import dtypes
 from ...._core.dtypes import DType
 from ...._core.protocol import HostArray, Shape
-from ..case import Case, Hosts, Target, evaluate
+from ..case import Case, Hosts, Judge, Target, evaluate
 from ..comparison import Comparison
 from ..judges import epsilon, exactly
-from ..operands import Operand, ordinary, whole_numbers
+from ..operands import HALVES, Operand, among, any_bits, ordinary, whole_numbers
+from .halves import nearest
 
 # The large ones are past the 2**21 multiplications below which OpenCL may take its direct kernel.
 TINY = ((5, 7), (7, 3))
@@ -18,6 +21,7 @@ DIRECT = ((37, 53), (53, 41))
 SHORT_ROWS = ((5, 71), (71,))
 BLOCKED = ((301, 263), (263, 277))
 ROWS = ((2053, 1031), (1031,))
+ONE_COLUMN = ((2053, 1031), (1031, 1))
 COLUMNS = ((1031,), (1031, 2053))
 SPLIT = ((9, 30_011), (30_011, 11))
 STACKED = ((33_013, 4, 4), (33_013, 4, 4))
@@ -25,6 +29,10 @@ STACKED = ((33_013, 4, 4), (33_013, 4, 4))
 PACKED = ((1031, 1033), (1033, 1039))
 # Sums of their products are exact in any order.
 SMALL_INTEGERS = whole_numbers(-4, 4)
+# The same, and their sums soon pass the whole numbers that 16 bits can hold.
+_COUNTS = whole_numbers(-1, 6)
+# Instructions that add pairs of products in 16 bits saturate on these.
+_EXTREMES = {dtypes.int8: among(-128, -127, 127), dtypes.uint8: among(254, 255)}
 
 
 def cases(target: Target) -> Iterator[Case]:
@@ -56,25 +64,77 @@ def cases(target: Target) -> Iterator[Case]:
             b = Operand(right, single, SMALL_INTEGERS)
             yield Case("matmul", "a @ b", {"a": a, "b": b}, exactly())
         yield _exact("xp.maximum(a @ b + 3, 0)", ((1031, 29), (29, 523)), single)
+    yield from _of_halves(target)
+    yield from _of_bytes(target)
+
+
+def _of_halves(target: Target) -> Iterator[Case]:
+    def case(call: str, shapes: tuple[Shape, Shape], left: str, right: str, result: str) -> Case:
+        a, b = Operand(shapes[0], left, _COUNTS), Operand(shapes[1], right, _COUNTS)
+        return Case("matmul", call, {"a": a, "b": b}, _rounded_once(result))
+
+    widening = "xp.matmul(a, b, dtype=xp.float32)"
+    for dtype in HALVES:
+        for shapes in (DIRECT, BLOCKED, ROWS, COLUMNS, PACKED, *_more_shapes(target)):
+            yield case("a @ b", shapes, dtype, dtype, dtype)
+        yield case("a @ b.T", _turned(BLOCKED), dtype, dtype, dtype)
+        yield case(widening, SPLIT, dtype, dtype, "float32")
+        yield case("a @ b", ROWS, dtype, "float32", "float32")
+        for shapes in (DIRECT, BLOCKED):
+            a, b = (Operand(shape, dtype, ordinary) for shape in shapes)
+            yield Case("matmul", widening, {"a": a, "b": b}, _rounded)
+    yield case("a @ b", DIRECT, *HALVES, "float32")
+
+
+def _of_bytes(target: Target) -> Iterator[Case]:
+    for left, right in itertools.product(_EXTREMES, repeat=2):
+        # On OpenCL each mix and strategy is a program, so one mix takes the rarer shapes.
+        has_all = target.is_cpu or left == right == dtypes.int8
+        rare = (COLUMNS, SPLIT, PACKED, *_more_shapes(target)) if has_all else ()
+        for shapes in (DIRECT, BLOCKED, ROWS, *rare):
+            a, b = Operand(shapes[0], left, any_bits), Operand(shapes[1], right, any_bits)
+            call = "xp.matmul(a, b, dtype=xp.int32)"
+            yield Case("matmul", call, {"a": a, "b": b}, _rounded_once("int32"))
+        for shapes in (_turned(BLOCKED), _turned(ONE_COLUMN)):
+            a = Operand(shapes[0], left, _EXTREMES[left])
+            b = Operand(shapes[1], right, _EXTREMES[right])
+            call = "xp.matmul(a, b.T, dtype=xp.int32)"
+            yield Case("matmul", call, {"a": a, "b": b}, _rounded_once("int32"))
+
+
+def _more_shapes(target: Target) -> tuple[tuple[Shape, Shape], ...]:
+    return (TINY, SHORT_ROWS, STACKED) if target.is_cpu else ()
+
+
+def _turned(shapes: tuple[Shape, Shape]) -> tuple[Shape, Shape]:
+    return shapes[0], shapes[1][::-1]
+
+
+def _rounded_once(result: str) -> Judge:
+    """For whole numbers whose sums are exact until they are stored as `result`."""
+
+    def judge(call: str, hosts: Hosts, found: HostArray) -> Iterator[Comparison]:
+        # NumPy has a BLAS only for wide floats, and takes minutes without it.
+        wide = {k: x if x.dtype.kind == "c" else x.astype(np.float64) for k, x in hosts.items()}
+        (exact,) = evaluate(re.sub(r", dtype=[\w.]+", "", call), np, wide)
+        dtype = dtypes.named(result)
+        if dtypes.is_half(dtype):
+            exact = nearest(exact, dtype)
+        expected = (exact.astype(np.int64) if dtype.kind == "i" else exact).astype(dtype)
+        yield Comparison("the result", found, expected, dtype=dtype)
+
+    return judge
 
 
 def _exact(call: str, shapes: tuple[Shape, ...], dtype: DType) -> Case:
-    def judge(call: str, hosts: Hosts, found: HostArray) -> Iterator[Comparison]:
-        # NumPy has a BLAS only for floats.
-        floats = {k: x.astype(np.float64) if dtype.kind == "i" else x for k, x in hosts.items()}
-        (expected,) = evaluate(call, np, floats)
-        if dtype.kind == "i":
-            expected = expected.astype(np.int64).astype(dtype)
-        yield Comparison("the result", found, expected, dtype=dtype)
-
     pairs = zip("ab", shapes, strict=False)
     operands = {name: Operand(shape, dtype, SMALL_INTEGERS) for name, shape in pairs}
-    return Case("matmul", call, operands, judge)
+    return Case("matmul", call, operands, _rounded_once(dtype.name))
 
 
 def _rounded(call: str, hosts: Hosts, found: HostArray) -> Iterator[Comparison]:
     """Small integers would hide a loss of precision. This bound holds for any order of sums."""
     a, b = (x.astype(np.float64) for x in hosts.values())
-    dtype = hosts["a"].dtype
+    dtype = dtypes.computed_as(hosts["a"].dtype)
     allowed = len(b) * epsilon(dtype) * (np.abs(a) @ np.abs(b))
     yield Comparison("the result", found, a @ b, allowed, dtype)
