@@ -35,7 +35,7 @@ def run_bench(monkeypatch, tmp_path, capsys):
 
 
 def test_a_run_reports_every_case_beside_numpy(run_bench, tmp_path):
-    groups = [group for group in GROUPS if group not in ("pool", "everyday")]
+    groups = [group for group in GROUPS if group not in ("pool", "everyday", "narrow")]
     plot = tmp_path / "ratios.svg"
     status, figures, output = run_bench("--device", "cpu", "--group", *groups, "--plot", str(plot))
     assert status == 0, output.out
@@ -81,6 +81,25 @@ def test_the_everyday_group_is_reported_by_size_beside_another(run_bench, tmp_pa
     assert len({row["name"] for row in everyday}) == len(everyday)
 
 
+def test_narrow_dtypes_are_timed_beside_our_float32_and_never_in_numpy(run_bench, tmp_path):
+    plot = tmp_path / "ratios.svg"
+    words = ["--device", "cpu", "--group", "narrow", "--plot", str(plot)]
+    status, figures, output = run_bench(*words)
+    assert status == 0, output.out
+    rows = {row["name"]: row for row in figures["cases"]}
+    assert list(rows) == [case.name for case in CASES if case.group == "narrow"]
+    assert {name.split()[-1] for name in rows} == {"float16", "bfloat16", "int8"}
+    for row in rows.values():
+        assert set(row) == {"group", "name", "flops", "outcomes"}
+        assert set(row["outcomes"]) == {"arrayarm", "float32"}
+    # The errors show that each really has its own precision.
+    ours, single = rows["32x32x32 bfloat16"]["outcomes"].values()
+    assert single["error"] < 1e-6 < ours["error"]
+    assert rows["32x32x32 int8"]["outcomes"]["arrayarm"]["error"] == 0
+    assert "against float32: geometric mean" in output.out
+    assert "argmax rows float16" in plot.read_text()
+
+
 def test_a_run_on_opencl(run_bench, opencl, monkeypatch):
     monkeypatch.setattr(bench, "find_clblast", lambda: None)  # it takes long to compile
     status, figures, output = run_bench("--device", str(opencl), "--filter", "a + b float32")
@@ -108,10 +127,13 @@ def test_torch_gives_the_right_result_in_every_case():
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.group} {case.name}")
 def test_a_wrong_result_is_not_timed(case):
-    class Wrong(LIBRARIES["numpy"]):
+    is_narrow = case.group == "narrow"
+    factor = {"float16": 1.002, "bfloat16": 1.016}.get(case.dtype, 1.001)
+
+    class Wrong(LIBRARIES["arrayarm" if is_narrow else "numpy"]):
         def download(self, result, key):
             right = super().download(result, key)
-            return right + 1 if right.dtype.kind == "i" else right * 1.001
+            return right + 1 if right.dtype.kind == "i" else checks.widen(right) * factor
 
     library = Wrong(TINY)
     outcome = worker.measure(library, case, Inputs(library, [case]), True)
@@ -163,6 +185,7 @@ def test_a_gpu_gets_sixteen_times_the_elements_and_only_its_dtypes():
     cases = all_cases(Settings("opencl:0", is_gpu=True, fp64=False, scale=1))
     shapes = {case.name: case.shapes for case in cases if case.group != "everyday"}
     assert shapes["argmax flat float32"] == ((1 << 28,),)
+    assert shapes["4096x4096x4096 bfloat16"] == shapes["4096x4096x4096 int8"] == ((4096, 4096),) * 2
     assert shapes["a + b float32"] == ((64,), (64,))
     assert all(case.dtype != "float64" for case in cases)
 

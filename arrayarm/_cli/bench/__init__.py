@@ -13,8 +13,8 @@ from .. import machine
 from ..options import positive_number
 from ..output import require_writable, show_progress
 from . import plot, pool, processes, report
-from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
-from .libraries import COMPILED_TORCH, OURS, find_clblast, opencl_runtime
+from .cases import EVERYDAY, GROUPS, NARROW, AnyCase, Case, EverydayCase, Settings, all_cases
+from .libraries import COMPILED_TORCH, OUR_FLOAT32, OURS, find_clblast, opencl_runtime
 from .results import Results, Row
 
 IMPORT_ROW = "import"
@@ -101,26 +101,36 @@ def _compare(cases: list[AnyCase], results: Results) -> None:
 
     with stack:
         start(OURS, cases)
+        start(OUR_FLOAT32, [case for case in cases if case.group == NARROW])
         is_cpu = settings.device == "cpu"
         has_cuda = not is_cpu and opencl_runtime(settings.device).info.family == "nvidia"
         if (is_cpu or has_cuda) and find_spec("torch"):
-            start("torch", [case for case in cases if case.group not in ("sklearn", EVERYDAY)])
+            start("torch", [case for case in cases if _suits_torch(case, has_cuda)])
             start(COMPILED_TORCH, [case for case in cases if case.group == "programs"])
         if has_cuda and find_spec("cupy"):
             start("cupy", [case for case in cases if case.group in ("overhead", EVERYDAY)])
+        # NumPy has no BLAS for the narrow dtypes, and its products of them take minutes.
+        wide = [case for case in cases if case.group != NARROW]
         if not is_cpu and find_clblast():
-            start("clblast", [case for case in cases if isinstance(case, Case) and case.transposed])
+            start("clblast", [case for case in wide if isinstance(case, Case) and case.transposed])
         # NumPy would take minutes at a GPU's sizes, so it runs only for want of a better peer.
         covered = set(GROUPS) - {"sklearn", EVERYDAY} if has_cuda and "torch" in running else set()
         if "cupy" in running:
             covered.add(EVERYDAY)
-        start("numpy", [case for case in cases if case.group not in covered])
+        start("numpy", [case for case in wide if case.group not in covered])
 
         for case in cases:
             results.rows.append(row := _empty_row(case))
             for library, (chosen, outcomes) in running.items():
                 if case in chosen:
                     row.outcomes[library] = next(outcomes)
+
+
+def _suits_torch(case: AnyCase, on_cuda: bool) -> bool:
+    if not isinstance(case, Case) or case.group == "sklearn":
+        return False
+    # There it has no product of int8 with a vector.
+    return not (on_cuda and case.dtype == "int8" and min(map(len, case.shapes)) == 1)
 
 
 def _empty_row(case: AnyCase) -> Row:

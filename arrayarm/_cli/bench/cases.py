@@ -13,8 +13,8 @@ from . import checks, programs
 from .checks import Compute, Reference, sampled
 from .everyday.calls import AT_EVERY_SIZE, AT_THE_SMALLEST_SIZE, Call
 
-EVERYDAY = "everyday"
-GROUPS = ("matmul", "reduce", "programs", "overhead", EVERYDAY, "other", "sklearn", "pool")
+EVERYDAY, NARROW = "everyday", "narrow"
+GROUPS = ("matmul", "reduce", "programs", "overhead", EVERYDAY, "other", NARROW, "sklearn", "pool")
 ELEMENTS = 1 << 24
 GPU_FACTOR = 16
 # Products up to this size are timed in runs of many calls, since one is too short for the clock.
@@ -84,6 +84,7 @@ def all_cases(settings: Settings) -> list[AnyCase]:
         *_overhead(),
         *_everyday(settings.scale, widest),
         *_other(factor),
+        *_narrow(factor),
         *_sklearn(settings.scale, widest),
         _square(_side(2048, settings.scale), group="pool"),
     ]
@@ -253,6 +254,35 @@ def _other(factor: float) -> Iterator[Case]:
     yield solve(f"solve {size}x{size}", shapes=((size, size), (size, 16)))
     stacks = ((count, 8, 8), (count, 8, 1))
     yield solve(f"solve {count} stacked 8x8", shapes=stacks, reference=sampled(0, 0))
+
+
+def _narrow(factor: float) -> Iterator[Case]:
+    """16-bit floats, and products of int8 that give int32."""
+    # On a GPU, PyTorch multiplies int8 only at such lengths.
+    small, large, n = (max(_side(size, factor) // 8 * 8, 32) for size in (256, 1024, 4096))
+    rows = _length(ELEMENTS // 256, factor)
+    for dtype in ("float16", "bfloat16", "int8"):
+        for side in (small, large):
+            yield _square(side, dtype=dtype, group=NARROW)
+        yield _square(large, kind="a @ b.T", transposed=(False, True), dtype=dtype, group=NARROW)
+        for label, shapes, check in [
+            (f"matrix-vector {n}x{n}", ((n, n), (n,)), sampled(0, None)),
+            (f"matrix-vector {rows}x256", ((rows, 256), (256,)), sampled(0, None)),
+            (f"vector-matrix {n}x{n}", ((n,), (n, n)), sampled(None, 1)),
+        ]:
+            flops = 2 * max(map(math.prod, shapes))
+            yield Case(NARROW, label, _multiply, shapes, check, dtype, flops)
+    for dtype in ("float16", "bfloat16"):
+        case = partial(Case, NARROW, dtype=dtype)
+        for layout, shape, axis in [
+            ("flat", (n * n,), None),
+            ("rows", (n, n), 1),
+            ("columns", (n, n), 0),
+        ]:
+            check = checks.first_largest if axis is None else sampled(1 - axis)
+            yield case(f"argmax {layout}", partial(_arg_reduction, "argmax", axis), (shape,), check)
+            check = checks.norm_of_norms if axis is None else check
+            yield case(f"norm 2 {layout}", partial(_norm, 2, axis), (shape,), check)
 
 
 def _sklearn(scale: float, dtype: str) -> Iterator[Case]:

@@ -65,6 +65,14 @@ def norm_of_norms(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, A
     return (), compute(np, np.array(norms))
 
 
+def first_largest(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
+    """A flat argmax of 16-bit floats, which NumPy searches slowly."""
+    (x,) = inputs
+    largest = in_parallel(lambda at: widen(x[at : at + CHUNK]).max(), range(0, x.size, CHUNK))
+    start = CHUNK * np.argmax(largest)
+    return (), start + np.argmax(widen(x[start : start + CHUNK]))
+
+
 def last_rows(compute: Compute, inputs: Sequence[HostArray]) -> tuple[Key, Any]:
     """For a stencil, whose last rows depend only on the input's last rows."""
     expected = compute(np, widen(inputs[0][-SAMPLES:]))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core import dtypes
 from ..._core.protocol import HostArray
 from .cases import AnyCase, Case
 from .checks import in_parallel
@@ -27,7 +28,7 @@ class Inputs:
         """The operands on the host, and the library's own copies of them."""
         if case.dtype not in self._numbers:
             size = max(_elements(other) for other in self._cases if other.dtype == case.dtype)
-            self._numbers[case.dtype] = _random(size, np.dtype(case.dtype))
+            self._numbers[case.dtype] = _random(size, dtypes.named(case.dtype))
         hosts, keys, start = [], [], 0
         for shape in case.shapes:
             stop = start + math.prod(shape)
@@ -49,15 +50,16 @@ def _elements(case: Case) -> int:
 
 
 def _random(size: int, dtype: np.dtype[Any]) -> HostArray:
-    """Uniform between -2 and 2. A longer run starts with the same numbers."""
+    """Floats from -2 to 2, or any int8. A longer run starts with the same numbers."""
     numbers = np.empty(size, dtype)
-    parts = numbers.view(numbers.real.dtype)
+    parts = numbers.view(dtypes.real_of(dtype))
 
     def fill(start: int) -> None:
-        chunk = parts[start : start + CHUNK]
-        np.random.default_rng(start).random(dtype=chunk.dtype, out=chunk)
-        chunk -= 0.5
-        chunk *= 4
+        chunk, rng = parts[start : start + CHUNK], np.random.default_rng(start)
+        if dtype == dtypes.int8:
+            chunk[:] = np.frombuffer(rng.bytes(chunk.size), dtype)
+        else:
+            chunk[:] = 4 * (rng.random(chunk.size, dtypes.computed_as(chunk.dtype)) - 0.5)
 
     in_parallel(fill, range(0, parts.size, CHUNK))
     return numbers

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core import fusion
+from ..._core import dtypes, fusion
 from ..._core.protocol import HostArray
 from ..._neon import library as native
 from .cases import Case, Settings
@@ -17,6 +17,7 @@ from .checks import Key
 from .everyday.calls import Call
 
 OURS = "arrayarm"
+OUR_FLOAT32 = "float32"
 COMPILED_TORCH = "torch.compile"
 
 
@@ -79,6 +80,11 @@ class Arrayarm(Library):
     def upload(self, host: HostArray) -> Any:
         return self.xp.asarray(host, device=self.settings.device, copy=True)
 
+    def bind(self, case: Case, operands: list[Any]) -> Callable[[], Any]:
+        if operands[0].dtype != dtypes.int8:
+            return super().bind(case, operands)
+        return partial(self.xp.matmul, *_factors(case, operands), dtype=dtypes.int32)
+
     def spelling(self, call: Call) -> tuple[Any, str]:
         return self.xp, call.source
 
@@ -87,6 +93,16 @@ class Arrayarm(Library):
 
     def download(self, result: Any, key: Key) -> HostArray:
         return np.asarray(result[(*key, ...)].to_device("cpu"))
+
+
+class Float32Arrayarm(Arrayarm):
+    """What a narrow dtype is compared with: the same values, stored as float32."""
+
+    def describe(self) -> str:
+        return f"{OURS} on the same values in float32"
+
+    def upload(self, host: HostArray) -> Any:
+        return super().upload(host.astype(np.float32))
 
 
 class Torch(Library):
@@ -104,14 +120,26 @@ class Torch(Library):
         return f"{self._torch.__version__}; {self._torch.get_num_threads()} threads"
 
     def upload(self, host: HostArray) -> Any:
+        if dtypes.is_bfloat16(host.dtype):  # which it cannot take from NumPy
+            return self.upload(host.view(np.int16)).view(self._torch.bfloat16)
         return self._torch.from_numpy(host).to("cuda" if self.settings.is_gpu else "cpu", copy=True)
+
+    def bind(self, case: Case, operands: list[Any]) -> Callable[[], Any]:
+        if case.dtype != "int8":
+            return super().bind(case, operands)
+        a, b = _factors(case, operands)
+        multiply = self._torch._int_mm  # of matrices only
+        if a.ndim == 1:
+            return lambda: multiply(a[None], b)[0]
+        return (lambda: multiply(a, b[:, None])[:, 0]) if b.ndim == 1 else partial(multiply, a, b)
 
     def wait(self, result: Any) -> None:
         if self.settings.is_gpu:
             self._torch.cuda.synchronize()
 
     def download(self, result: Any, key: Key) -> HostArray:
-        return np.asarray(result[key].cpu())
+        part = result[key].cpu()
+        return np.asarray(part.float() if part.dtype == self._torch.bfloat16 else part)
 
 
 class CompiledTorch(Torch):
@@ -200,12 +228,18 @@ class Clblast(Library):
 
 LIBRARIES: dict[str, type[Library]] = {
     OURS: Arrayarm,
+    OUR_FLOAT32: Float32Arrayarm,
     "numpy": Library,
     "torch": Torch,
     COMPILED_TORCH: CompiledTorch,
     "cupy": Cupy,
     "clblast": Clblast,
 }
+
+
+def _factors(case: Case, operands: list[Any]) -> list[Any]:
+    flags = case.transposed or (False, False)
+    return [x.T if flag else x for x, flag in zip(operands, flags, strict=True)]
 
 
 def find_clblast() -> str | None:

@@ -27,6 +27,8 @@ IDLE_CHECKS, IDLE_CHECK_SECONDS = 50, 0.01
 TIMEOUT_SECONDS = 600
 
 TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float64": 1e-9}
+# For the 16-bit floats, twice the rounding of the result.
+TOLERANCES |= {"float16": 2**-10, "bfloat16": 2**-7, "int8": 0}
 # Some peers' long float32 sums drift. Their times still count, and the error is reported.
 PEER_TOLERANCE = 0.05
 
