@@ -146,6 +146,20 @@ def test_kmeans(run, device):
     assert float(output.split(f"{device}: error ")[1].split()[0]) == pytest.approx(16, abs=0.5)
 
 
+def test_embedding_search(run, device):
+    sizes = ["--embeddings", 2000, "--columns", 100, "--queries", 20]
+    status, output = run("embedding_search", "--device", device, *sizes)
+    assert not status
+    assert f"2,000 synthetic embeddings of 100 numbers on {device}" in output
+    rows = {row[0]: row for row in map(str.split, output.splitlines()) if "MB" in row}
+    memory = {dtype: float(row[1]) for dtype, row in rows.items()}
+    assert memory == {"float32": 0.8, "float16": 0.4, "int8": 0.2}
+    recall = {dtype: float(row[-1].rstrip("%")) for dtype, row in rows.items()}
+    assert recall["float32"] == 100
+    assert recall["float16"] >= 99
+    assert recall["int8"] >= 95
+
+
 def test_pca_pipeline(run, device):
     status, output = run("pca_pipeline", "--device", device, "--plot", "digits.png")
     assert status == 0
