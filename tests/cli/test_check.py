@@ -67,6 +67,13 @@ def test_every_case_agrees_on_the_cpu_without_test_packages(check, in_worker):
         assert fact in output.out
 
 
+def test_ml_dtypes_is_needed_only_for_bfloat16(check, in_worker):
+    in_worker("import sys; sys.modules['ml_dtypes'] = None")
+    _, _, cases, _ = check("--device", "cpu", "--filter", "float16[37x53]")
+    assert len(failures(cases)) < len(cases)
+    assert failures(cases) == [case for case in cases if "bfloat16" in case["name"]]
+
+
 def test_numpys_loops_are_not_held_to_our_bounds(check, monkeypatch):
     monkeypatch.setenv("ARRAYARM_ISA", "portable")
     status, found, _, output = check("--device", "cpu", "--filter", "(x) for x float32[1021]")

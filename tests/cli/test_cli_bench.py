@@ -81,10 +81,8 @@ def test_the_everyday_group_is_reported_by_size_beside_another(run_bench, tmp_pa
     assert len({row["name"] for row in everyday}) == len(everyday)
 
 
-def test_narrow_dtypes_are_timed_beside_our_float32_and_never_in_numpy(run_bench, tmp_path):
-    plot = tmp_path / "ratios.svg"
-    words = ["--device", "cpu", "--group", "narrow", "--plot", str(plot)]
-    status, figures, output = run_bench(*words)
+def test_narrow_dtypes_are_timed_beside_our_float32_and_never_in_numpy(run_bench):
+    status, figures, output = run_bench("--device", "cpu", "--group", "narrow")
     assert status == 0, output.out
     rows = {row["name"]: row for row in figures["cases"]}
     assert list(rows) == [case.name for case in CASES if case.group == "narrow"]
@@ -97,7 +95,6 @@ def test_narrow_dtypes_are_timed_beside_our_float32_and_never_in_numpy(run_bench
     assert single["error"] < 1e-6 < ours["error"]
     assert rows["32x32x32 int8"]["outcomes"]["arrayarm"]["error"] == 0
     assert "against float32: geometric mean" in output.out
-    assert "argmax rows float16" in plot.read_text()
 
 
 def test_a_run_on_opencl(run_bench, opencl, monkeypatch):

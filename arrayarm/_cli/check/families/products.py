@@ -21,12 +21,15 @@ DIRECT = ((37, 53), (53, 41))
 SHORT_ROWS = ((5, 71), (71,))
 BLOCKED = ((301, 263), (263, 277))
 ROWS = ((2053, 1031), (1031,))
-ONE_COLUMN = ((2053, 1031), (1031, 1))
+ONE_COLUMN, FEW_COLUMNS = (((2053, 1031), (1031, count)) for count in (1, 7))
 COLUMNS = ((1031,), (1031, 2053))
 SPLIT = ((9, 30_011), (30_011, 11))
 STACKED = ((33_013, 4, 4), (33_013, 4, 4))
 # Large enough for packing both operands, and deep enough for NVIDIA's tensor cores.
 PACKED = ((1031, 1033), (1033, 1039))
+# Still ragged for tiles, but with rows of whole vectors, which some OpenCL kernels need.
+ALIGNED = ((1031, 1040), (1040, 1072))
+ALIGNED_ROWS = ((2053, 1040), (1040,))
 # Sums of their products are exact in any order.
 SMALL_INTEGERS = whole_numbers(-4, 4)
 # The same, and their sums soon pass the whole numbers that 16 bits can hold.
@@ -46,7 +49,7 @@ def cases(target: Target) -> Iterator[Case]:
     for dtype in target.choose("float32", "float64"):
         for shapes in (ROWS, COLUMNS, SPLIT, STACKED):
             yield _exact("a @ b", shapes, dtype)
-    yield _exact("a @ b", PACKED, single)
+    yield from (_exact("a @ b", shapes, single) for shapes in (PACKED, ALIGNED, ALIGNED_ROWS))
     (m, k), (_, n) = BLOCKED
     yield _exact("a.T @ b.T", ((k, m), (n, k)), single)
     yield _exact("a.T @ a", (PACKED[1],), single)
@@ -75,7 +78,15 @@ def _of_halves(target: Target) -> Iterator[Case]:
 
     widening = "xp.matmul(a, b, dtype=xp.float32)"
     for dtype in HALVES:
-        for shapes in (DIRECT, BLOCKED, ROWS, COLUMNS, PACKED, *_more_shapes(target)):
+        for shapes in (
+            DIRECT,
+            BLOCKED,
+            ROWS,
+            COLUMNS,
+            ALIGNED,
+            ALIGNED_ROWS,
+            *_more_shapes(target),
+        ):
             yield case("a @ b", shapes, dtype, dtype, dtype)
         yield case("a @ b.T", _turned(BLOCKED), dtype, dtype, dtype)
         yield case(widening, SPLIT, dtype, dtype, "float32")
@@ -90,12 +101,14 @@ def _of_bytes(target: Target) -> Iterator[Case]:
     for left, right in itertools.product(_EXTREMES, repeat=2):
         # On OpenCL each mix and strategy is a program, so one mix takes the rarer shapes.
         has_all = target.is_cpu or left == right == dtypes.int8
-        rare = (COLUMNS, SPLIT, PACKED, *_more_shapes(target)) if has_all else ()
-        for shapes in (DIRECT, BLOCKED, ROWS, *rare):
+        rare = (COLUMNS, SPLIT, ALIGNED_ROWS, *_more_shapes(target)) if has_all else ()
+        for shapes in (DIRECT, BLOCKED, ROWS, ALIGNED, *rare):
             a, b = Operand(shapes[0], left, any_bits), Operand(shapes[1], right, any_bits)
             call = "xp.matmul(a, b, dtype=xp.int32)"
             yield Case("matmul", call, {"a": a, "b": b}, _rounded_once("int32"))
-        for shapes in (_turned(BLOCKED), _turned(ONE_COLUMN)):
+        for shapes in map(
+            _turned, (BLOCKED, ONE_COLUMN, FEW_COLUMNS) if has_all else (ONE_COLUMN,)
+        ):
             a = Operand(shapes[0], left, _EXTREMES[left])
             b = Operand(shapes[1], right, _EXTREMES[right])
             call = "xp.matmul(a, b.T, dtype=xp.int32)"
