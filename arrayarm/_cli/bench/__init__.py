@@ -2,9 +2,6 @@
 
 import argparse
 import json
-import math
-import os
-import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from importlib.util import find_spec
@@ -12,9 +9,12 @@ from pathlib import Path
 
 from ..._api.devices import device_or_default
 from ..._core import dtypes
+from .. import machine
+from ..options import positive_number
+from ..output import require_writable, show_progress
 from . import plot, pool, processes, report
-from .cases import EVERYDAY, GROUPS, AnyCase, Case, EverydayCase, Settings, all_cases
-from .libraries import COMPILED_TORCH, OURS, find_clblast, opencl_runtime
+from .cases import EVERYDAY, GROUPS, NARROW, AnyCase, Case, EverydayCase, Settings, all_cases
+from .libraries import COMPILED_TORCH, OUR_FLOAT32, OURS, find_clblast, opencl_runtime
 from .results import Results, Row
 
 IMPORT_ROW = "import"
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--device", help="cpu, opencl, opencl:N or gpu (default: the default device)")
     add("--group", nargs="+", action="extend", choices=GROUPS, help="run only these groups")
     add("--filter", default="", metavar="TEXT", help="run only cases with this in their names")
-    add("--scale", type=_scale, default=1.0, help="multiply the elements of each case by this")
+    add("--scale", type=positive_number, default=1.0, help="multiply each case's elements by this")
     add("--json", type=Path, metavar="FILE", help="also write every figure to this file")
     add("--plot", type=Path, metavar="FILE", help="also draw the ratios, as .png, .svg or .pdf")
 
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     if not cases and not times_import:
         raise ValueError(f"no case in {', '.join(groups)} has {args.filter!r} in its name")
 
-    results = Results(settings, _describe_machine())
+    results = Results(settings, machine.describe())
     try:
         results.limits = processes.run_limits(settings)
         _compare([case for case in cases if case.group != "pool"], results)
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
             if isinstance(case, Case) and case.group == "pool":
                 results.rows.extend(pool.measure(case, settings))
     finally:
-        processes.show_progress("")
+        show_progress("")
         if args.json:
             args.json.write_text(json.dumps(results.as_json(), indent=1) + "\n")
         print(*report.lines(results), sep="\n")
@@ -63,20 +63,9 @@ def run(args: argparse.Namespace) -> int:
     return int(any(library == OURS for library, _, _ in results.failures()))
 
 
-def _scale(text: str) -> float:
-    try:
-        if 0 < (scale := float(text)) < math.inf:
-            return scale
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number above 0, such as 0.1, not {text!r}")
-
-
 def _check_outputs(json_path: Path | None, plot_path: Path | None) -> None:
-    """Refuse now what would otherwise fail only after the whole run."""
     for path in filter(None, (json_path, plot_path)):
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise ValueError(f"cannot write {path}; name a file in a writable folder")
+        require_writable(path)
     if plot_path and plot_path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"--plot takes a .png, .svg or .pdf file, not {plot_path}")
     if plot_path and not find_spec("matplotlib"):
@@ -112,20 +101,23 @@ def _compare(cases: list[AnyCase], results: Results) -> None:
 
     with stack:
         start(OURS, cases)
+        start(OUR_FLOAT32, [case for case in cases if case.group == NARROW])
         is_cpu = settings.device == "cpu"
         has_cuda = not is_cpu and opencl_runtime(settings.device).info.family == "nvidia"
         if (is_cpu or has_cuda) and find_spec("torch"):
-            start("torch", [case for case in cases if case.group not in ("sklearn", EVERYDAY)])
+            start("torch", [case for case in cases if _suits_torch(case, has_cuda)])
             start(COMPILED_TORCH, [case for case in cases if case.group == "programs"])
         if has_cuda and find_spec("cupy"):
             start("cupy", [case for case in cases if case.group in ("overhead", EVERYDAY)])
+        # NumPy has no BLAS for the narrow dtypes, and its products of them take minutes.
+        wide = [case for case in cases if case.group != NARROW]
         if not is_cpu and find_clblast():
-            start("clblast", [case for case in cases if isinstance(case, Case) and case.transposed])
+            start("clblast", [case for case in wide if isinstance(case, Case) and case.transposed])
         # NumPy would take minutes at a GPU's sizes, so it runs only for want of a better peer.
         covered = set(GROUPS) - {"sklearn", EVERYDAY} if has_cuda and "torch" in running else set()
         if "cupy" in running:
             covered.add(EVERYDAY)
-        start("numpy", [case for case in cases if case.group not in covered])
+        start("numpy", [case for case in wide if case.group not in covered])
 
         for case in cases:
             results.rows.append(row := _empty_row(case))
@@ -134,17 +126,14 @@ def _compare(cases: list[AnyCase], results: Results) -> None:
                     row.outcomes[library] = next(outcomes)
 
 
+def _suits_torch(case: AnyCase, on_cuda: bool) -> bool:
+    if not isinstance(case, Case) or case.group == "sklearn":
+        return False
+    # There it has no product of int8 with a vector.
+    return not (on_cuda and case.dtype == "int8" and min(map(len, case.shapes)) == 1)
+
+
 def _empty_row(case: AnyCase) -> Row:
     if isinstance(case, EverydayCase):
         return Row(case.group, case.name, 0, call=case.call.source, elements=case.elements)
     return Row(case.group, case.name, case.flops)
-
-
-def _describe_machine() -> str:
-    """The board's name if it has one, or else the processor's."""
-    board, processors = Path("/proc/device-tree/model"), Path("/proc/cpuinfo")
-    names = [board.read_text().strip("\0\n")] if os.access(board, os.R_OK) else []
-    if os.access(processors, os.R_OK):
-        fields = (line.partition(":") for line in processors.read_text().splitlines())
-        names += [value.strip() for key, _, value in fields if key.strip() == "model name"]
-    return ", ".join([*names[:1], platform.machine()])

@@ -5,13 +5,13 @@ line of input asks for the next case.
 """
 
 import json
-import os
 import signal
 import statistics
 import sys
 import time
 from typing import Any
 
+from ..workers import answering
 from . import limits
 from .cases import AnyCase, Case, Settings, all_cases
 from .everyday_trial import EverydayTrial
@@ -27,6 +27,8 @@ IDLE_CHECKS, IDLE_CHECK_SECONDS = 50, 0.01
 TIMEOUT_SECONDS = 600
 
 TOLERANCES = {"float32": 1e-4, "complex64": 1e-4, "float64": 1e-9}
+# For the 16-bit floats, twice the rounding of the result.
+TOLERANCES |= {"float16": 2**-10, "bfloat16": 2**-7, "int8": 0}
 # Some peers' long float32 sums drift. Their times still count, and the error is reported.
 PEER_TOLERANCE = 0.05
 
@@ -76,14 +78,12 @@ def main() -> None:
     signal.alarm(TIMEOUT_SECONDS)
     request = json.loads(sys.stdin.readline())
     settings, name = Settings(*request["settings"]), request["library"]
-    # Drivers print to standard output too, so the answers get it to themselves.
-    with os.fdopen(os.dup(1), "w") as answers:
-        os.dup2(2, 1)
+    with answering() as reply:
 
         def answer(message: dict[str, Any]) -> None:
             _let_threads_sleep()
             signal.alarm(0)
-            print(json.dumps(message), file=answers, flush=True)
+            reply(message)
 
         try:
             if name == LIMITS:
