@@ -16,10 +16,10 @@ AA_INLINE VEC V(tan)(VEC x) {
     return V(unless)(size > LARGE_ANGLE, LIBM(tan), x, FLIP(result, SIGN_OF(x)));
 }
 
-/* quarter_turns pi / 2 + t + t square series */
+/* quarter_turns pi / 2 + t + t square series. The largest term is added last, so it rounds once. */
 AA_INLINE VEC V(turned)(VEC quarter_turns, VEC t, VEC square, VEC series) {
-    return V(fma)(quarter_turns, HALF_PI_HIGH, t) +
-           V(fma)(t * square, series, quarter_turns * HALF_PI_LOW);
+    VEC rest = t + V(fma)(t * square, series, quarter_turns * HALF_PI_LOW);
+    return V(fma)(quarter_turns, HALF_PI_HIGH, rest);
 }
 
 /* Turns a point of the first quadrant to within atan(1 / 2) of the axis, and returns its slope. */
