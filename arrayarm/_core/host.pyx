@@ -5,7 +5,7 @@ from cpython.complex cimport PyComplex_ImagAsDouble, PyComplex_RealAsDouble
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport _Py_REFCNT, Py_INCREF
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -265,7 +265,7 @@ cdef bint is_shared(Storage storage) noexcept:
     if storage.data == NULL or storage.owner is None:
         return False
     cdef PyObject *link = <PyObject *>storage.owner
-    while link and link.ob_refcnt == 1 and np.PyArray_CheckExact(<object>link):
+    while link and _Py_REFCNT(link) == 1 and np.PyArray_CheckExact(<object>link):
         if weak_references(link):
             break
         if np.PyArray_FLAGS(<np.ndarray>link) & np.NPY_ARRAY_OWNDATA:
