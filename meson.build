@@ -41,15 +41,26 @@ directives = [
   'cdivision=True',
   'embedsignature=True',
   'embedsignature.format=clinic',
+  # The free lists and the rings of pending work have no locks, so importing turns the GIL on.
+  'freethreading_compatible=False',
   'wraparound=False',
 ]
+
+# Cython's output is the same for every processor, Python version and compiler flag.
+generated_c = {}
+if get_option('generated_c') != ''
+  search = 'import glob, sys; print(*glob.glob("*.so.p/*.pyx.c", root_dir=sys.argv[1]))'
+  folder = meson.project_source_root() / get_option('generated_c')
+  foreach path : run_command(python, '-c', search, folder, check: true).stdout().split()
+    generated_c += {path.split('.')[0]: folder / path}
+  endforeach
+endif
+
 foreach package, modules : cython_modules
   foreach module : modules
     source = 'arrayarm' / package / module + '.pyx'
     if get_option('generated_c') != ''
-      # Cython's output is the same for every processor, Python version and compiler flag.
-      folder = module + python.get_variable('EXT_SUFFIX') + '.p'
-      source = get_option('generated_c') / folder / module + '.pyx.c'
+      source = generated_c[module]
     endif
     shared_module(
       module + suffix.replace('.so', ''),

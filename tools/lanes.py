@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -14,6 +13,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+import conda
+from from_source import newest_install
 from shell import BUILD, ROOT, Shell, StepFailed
 
 PYTHON = sys.executable
@@ -137,12 +138,14 @@ def all_lanes() -> list[Lane]:
         Lane("cpu", cpu),
         *arm[1:],
         Lane("tsan", thread_sanitizer, ("sanitizers",)),
-        Lane("packaging", packaging, ("git",)),
+        Lane("packaging", packaging, ("git", "micromamba")),
         Lane("thresholds", lowest_thresholds),
         Lane("oclgrind", oclgrind, ("oclgrind",)),
         *(Lane(f"isa-{isa}", partial(kernels_at, isa)) for isa in available_isas()[1:]),
         Lane("types", types),
         Lane("lint-c", lint_c, ("clang-tidy-19", "arm-compiler")),
+        # The file is the same on every host, and x86-64 is where actionlint is sure to be found.
+        *([] if ON_ARM else [Lane("lint-workflow", lint_workflow, ("micromamba",))]),
         Lane("model-neon", model_neon, ("arm-compiler", "llvm")),
         Lane("torch", torch, ("torch", "opencl")),
     ]
@@ -214,6 +217,10 @@ def lint_c(shell: Shell) -> None:
         *("--", "--target=aarch64-linux-gnu", "-std=gnu11", "-D_GNU_SOURCE"),
         *(f"-I{folder}" for folder in folders),
     )
+
+
+def lint_workflow(shell: Shell) -> None:
+    shell.run(conda.program(shell, "actionlint", "1.7.12"), "-verbose")
 
 
 def types(shell: Shell) -> None:
@@ -371,39 +378,10 @@ def thread_sanitizer(shell: Shell) -> None:
 
 
 def packaging(shell: Shell) -> None:
-    """Install from a wheel built from the sdist, and from a git URL, of the last commit."""
-    # With the editable build's options and folder depth, ccache already has the C library.
     quick = (REUSE_GENERATED_C, "-Doptimization=0", "-Donly_isa=portable")
-    chosen = (WERROR,) if IS_FULL else quick
-    options = ("-Cbuild-dir=build/editable", *(f"-Csetup-args={option}" for option in chosen))
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        source, environment, sdists = scratch / "source", scratch / "venv", scratch / "dist"
-        shell.run("git", "clone", "--quiet", ROOT, source)
-        shell.run(PYTHON, "-m", "build", "--no-isolation", "--sdist", "--outdir", sdists, source)
-        (sdist,) = sdists.iterdir()
-        shell.run("tar", "-xf", sdist, cwd=scratch)
-        tree = scratch / sdist.name.removesuffix(".tar.gz")
-        shell.run(PYTHON, "-m", "pip", "wheel", "-q", "--no-deps", *options, tree, cwd=sdists)
-        (wheel,) = sdists.glob("*.whl")
-
-        shell.run(PYTHON, "-m", "venv", "--without-pip", environment)
-        pip = (PYTHON, "-m", "pip", "--python", environment, "--quiet")
-        # The wheel has shown that Cython runs, so the install from git need not wait for it.
-        reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/editable"
-        from_git = (*options, reuse, f"git+{source.as_uri()}")
-        for requirement in (from_git, (wheel,)) if IS_FULL else ((wheel,),):
-            shell.run(*pip, "uninstall", "--yes", "arrayarm")
-            shell.run(*pip, "install", "--no-compile", *requirement)
-            shell.run(environment / "bin/arrayarm", "info", cwd=scratch, XDG_CACHE_HOME=scratch)
-            check = (ROOT / "tools/check_install.py", source)
-            shell.run(environment / "bin/python", *check, cwd=scratch, XDG_CACHE_HOME=scratch)
-
-        # The test tools are borrowed, behind the dependencies that the wheel chose.
-        (site,) = environment.glob("lib/*/site-packages")
-        python, borrowed = (environment / "bin/python",), _package_folders()
-        tests = CORE_TESTS if IS_FULL else ("tests/array_api/test_against_strict.py", *ON_CPU)
-        pytest(shell, *tests, FEWER_EXAMPLES, python=python, site=site, path=borrowed)
+    tests = CORE_TESTS if IS_FULL else (*CORE_TESTS, *sampled(1))
+    with newest_install(shell, () if IS_FULL else quick, also_from_git=IS_FULL) as installed:
+        pytest(shell, *tests, FEWER_EXAMPLES, python=(installed.python,), site=installed.site)
 
 
 def _package_folders() -> list[str]:

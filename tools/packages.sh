@@ -64,6 +64,7 @@ packages_for() {
     oclgrind) ! apt_offers oclgrind || echo oclgrind ;;
     rusticl) echo libclang-common-19-dev && { borrows_rusticl || echo mesa-opencl-icd; } ;;
     llvm) echo llvm-19 ;;
+    micromamba) ! apt_offers micromamba || echo micromamba ;;
     *) echo "$1" ;;
     esac
 }
@@ -97,6 +98,8 @@ if [ -n "$remaining" ]; then
     packages=$(wanted "$@")
     [ -z "$packages" ] ||
         echo "On Debian, run: sudo apt-get update && sudo apt-get install $packages" >&2
+    ! grep -qx micromamba <<<"$remaining" ||
+        echo "Where no package has micromamba, install it as its manual says, on the PATH." >&2
     echo "$remaining"
     exit 1
 fi

@@ -32,6 +32,10 @@ class Shell:
         with self.log.open("a") as log:
             print(text, file=log)
 
+    def failure(self, error: StepFailed) -> str:
+        """The end of the log, and what went wrong."""
+        return "\n".join([*self.log.read_text(errors="replace").splitlines()[-40:], str(error)])
+
     def run(self, *command: str | Path, cwd: Path = ROOT, **environment: str | Path) -> None:
         """Run a command with these additions to the environment. Raises unless it succeeds."""
         words = [str(word) for word in command]
