@@ -1,43 +1,41 @@
-"""Installs the last commit as a user with a compiler would, on the newest Python and NumPy."""
+"""Builds and installs the last commit as a user with a compiler would."""
 
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import conda
-from installs import TEST_TOOLS, Environment, pinned
+from installs import Environment
 from shell import ROOT, Shell
 
+NEWEST_PYTHON = conda.PYTHONS[conda.HOST][-1]
+NEWEST_NUMPY = "numpy==2.5.5"
+FREE_THREADED_PYTHON = "3.14t"
 
-@contextmanager
-def newest_install(
-    shell: Shell, meson_options: Sequence[str], also_from_git: bool
-) -> Iterator[Environment]:
-    """Yield a checked environment that has the test tools, and a wheel built from the sdist."""
-    options = ("-Cbuild-dir=build/wheel", *(f"-Csetup-args={option}" for option in meson_options))
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        source, dist = scratch / "source", scratch / "dist"
-        environment = Environment(
-            shell, scratch / "venv", conda.PYTHONS[conda.HOST][-1], conda.HOST
+
+class Release:
+    """A clone of the last commit and its unpacked sdist, in a scratch folder."""
+
+    def __init__(self, shell: Shell, scratch: Path) -> None:
+        self.shell, self.scratch, self.clone = shell, scratch, scratch / "clone"
+        shell.run("git", "clone", "--quiet", ROOT, self.clone)
+        shell.run(
+            *(sys.executable, "-m", "build", "--no-isolation", "--sdist", "-o", scratch), self.clone
         )
-        shell.run("git", "clone", "--quiet", ROOT, source)
-        shell.run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "-o", dist, source)
-        (sdist,) = dist.iterdir()
+        (sdist,) = scratch.glob("*.tar.gz")
         shell.run("tar", "-xf", sdist, cwd=scratch)
-        tree = scratch / sdist.name.removesuffix(".tar.gz")
-        shell.run(*environment.pip, "wheel", "--no-deps", *options, tree, cwd=dist)
-        (wheel,) = dist.glob("*.whl")
+        self.unpacked = scratch / sdist.name.removesuffix(".tar.gz")
 
-        if also_from_git:
-            # The wheel has shown that Cython runs, so this need not wait for it.
-            reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/wheel"
-            environment.install(*options, reuse, f"git+{source.as_uri()}")
-            environment.check(source)
-            shell.run(*environment.pip, "uninstall", "--yes", "arrayarm")
-        environment.install(wheel)
-        environment.check(source)
-        environment.install(*pinned(*TEST_TOOLS))
-        yield environment
+    def install(
+        self, version: str, meson_options: Sequence[str], from_git: bool = False
+    ) -> Environment:
+        """A new environment, into which pip has built it."""
+        folder = self.scratch / f"{'git' if from_git else 'sdist'}-{version}"
+        environment = Environment(self.shell, folder, version, conda.HOST)
+        environment.install(
+            f"-Cbuild-dir=build/{version}",
+            *(f"-Csetup-args={option}" for option in meson_options),
+            f"git+{self.clone.as_uri()}" if from_git else self.unpacked,
+            NEWEST_NUMPY,
+        )
+        return environment

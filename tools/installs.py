@@ -58,11 +58,18 @@ class Environment:
     def install(self, *arguments: str | Path) -> None:
         self.shell.run(*self.pip, "install", "--no-compile", *self._target, *arguments)
 
+    def run(self, *arguments: str | Path, program: str = "python") -> None:
+        """Outside the source tree, and with no compiler or other program on the path."""
+        self.shell.run(
+            *(self.python.with_name(program), *arguments),
+            cwd=self.folder,
+            PATH=self.python.parent,
+            XDG_CACHE_HOME=self.folder,
+        )
+
     def check(self, source: Path) -> None:
-        """Run it outside the checkout, with no other program on the path."""
-        script = (self.python, "-m", "arrayarm")
-        command = script if self.is_emulated else (self.folder / "bin/arrayarm",)
-        for words in ((*command, "info"), (self.python, ROOT / "tools/check_install.py", source)):
-            self.shell.run(
-                *words, cwd=self.folder, PATH=self.python.parent, XDG_CACHE_HOME=self.folder
-            )
+        if self.is_emulated:  # pip wrote the command for the host's Python
+            self.run("-m", "arrayarm", "info")
+        else:
+            self.run("info", program="arrayarm")
+        self.run(ROOT / "tools/check_install.py", source)

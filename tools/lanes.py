@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -14,7 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import conda
-from from_source import newest_install
+from from_source import FREE_THREADED_PYTHON, NEWEST_PYTHON, Release
+from installs import TEST_TOOLS, pinned
 from shell import BUILD, ROOT, Shell, StepFailed
 
 PYTHON = sys.executable
@@ -378,10 +380,20 @@ def thread_sanitizer(shell: Shell) -> None:
 
 
 def packaging(shell: Shell) -> None:
-    quick = (REUSE_GENERATED_C, "-Doptimization=0", "-Donly_isa=portable")
-    tests = CORE_TESTS if IS_FULL else (*CORE_TESTS, *sampled(1))
-    with newest_install(shell, () if IS_FULL else quick, also_from_git=IS_FULL) as installed:
-        pytest(shell, *tests, FEWER_EXAMPLES, python=(installed.python,), site=installed.site)
+    """Install the last commit on the newest Python and NumPy, with the GIL and without."""
+    quick = ("-Doptimization=0", "-Donly_isa=portable", REUSE_GENERATED_C)
+    with tempfile.TemporaryDirectory() as scratch:
+        release = Release(shell, Path(scratch))
+        newest = release.install(NEWEST_PYTHON, () if IS_FULL else quick)
+        newest.check(release.clone)
+
+        free_threaded = release.install(FREE_THREADED_PYTHON, quick, from_git=True)
+        free_threaded.run(ROOT / "tools/check_gil.py")
+
+        for environment in (free_threaded, newest) if IS_FULL else (newest,):
+            environment.install(*pinned(*TEST_TOOLS))
+            tests = (*CORE_TESTS, FEWER_EXAMPLES, *sampled(1))
+            pytest(shell, *tests, python=[environment.python], site=environment.site)
 
 
 def _package_folders() -> list[str]:
