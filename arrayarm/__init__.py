@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __path__ = extend_path(__path__, __name__)  # see _core
 
+from ._neon import openblas as _openblas
+
+_openblas.import_numpy()
+
 from . import fft, linalg, special
 from ._api import operators as _operators
 from ._api import spelling as _spelling

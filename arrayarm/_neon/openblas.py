@@ -6,10 +6,25 @@ After each call they spin for about a tenth of a second, and take up to half of 
 import ctypes
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 _SETTING = "OPENBLAS_THREAD_TIMEOUT"
 _SPIN_BITS = "20"  # 2**20 cycles bridge the steps of a factorisation
+
+
+def _with_setting(read: Callable[[], object]) -> None:
+    os.environ[_SETTING] = _SPIN_BITS
+    try:
+        read()
+    finally:
+        del os.environ[_SETTING]
+
+
+def import_numpy() -> None:
+    """Newer NumPy wheels hide the functions used below, so this is the only chance with them."""
+    if _SETTING not in os.environ and "numpy" not in sys.modules:
+        _with_setting(lambda: import_module("numpy"))
 
 
 def shorten_idle_spinning() -> None:
@@ -22,11 +37,7 @@ def shorten_idle_spinning() -> None:
     numpy_and_its_libraries = ctypes.CDLL(import_module("numpy._core._multiarray_umath").__file__)
     read_settings = getattr(numpy_and_its_libraries, "openblas_read_env", None)
     stop_threads = getattr(numpy_and_its_libraries, "blas_thread_shutdown_", None)
-    if read_settings is None or stop_threads is None:  # another BLAS, or one without threads
+    if read_settings is None or stop_threads is None:  # hidden, or another BLAS
         return
-    os.environ[_SETTING] = _SPIN_BITS
-    try:
-        read_settings()
-    finally:
-        del os.environ[_SETTING]
+    _with_setting(read_settings)
     stop_threads()

@@ -1,5 +1,6 @@
 """Loading the C library, and the memory that results live in."""
 
+import ctypes
 import gc
 import os
 import platform
@@ -123,14 +124,31 @@ def test_tracemalloc_sees_large_results():
         tracemalloc.stop()
 
 
+OPENBLAS_SPIN = """
+import ctypes, os, sys
+before, at_load = dict(os.environ), []
+
+def note_setting(event, arguments):
+    if event == "import" and arguments[0] == "numpy._core._multiarray_umath":
+        at_load.append(os.environ.get("OPENBLAS_THREAD_TIMEOUT"))
+
+sys.addaudithook(note_setting)
+import {first}, numpy as np, arrayarm as xp
+a = np.ones((400, 400)); a @ a; xp.ones(3, device="cpu")
+assert (a @ a == 400).all() and os.environ == before
+blas = ctypes.CDLL(np._core._multiarray_umath.__file__)
+print(blas.openblas_thread_timeout() if hasattr(blas, "openblas_thread_timeout") else at_load[0])
+"""
+# Where NumPy hides OpenBLAS's functions, the setting can be given only as it loads.
+FIRST_IMPORTS = ["arrayarm"]
+if hasattr(ctypes.CDLL(np._core._multiarray_umath.__file__), "openblas_thread_timeout"):
+    FIRST_IMPORTS.append("numpy")
+
+
 @pytest.mark.native
+@pytest.mark.parametrize("first", FIRST_IMPORTS)
 @pytest.mark.parametrize(("setting", "wanted"), [({}, 20), ({"OPENBLAS_THREAD_TIMEOUT": "25"}, 25)])
-def test_openblas_spins_briefly_unless_the_user_has_chosen(setting, wanted):
-    script = (
-        "import ctypes, os, numpy as np, arrayarm as xp; before = dict(os.environ);"
-        "a = np.ones((400, 400)); a @ a; xp.ones(3, device='cpu');"
-        "assert (a @ a == 400).all() and os.environ == before;"
-        "print(ctypes.CDLL(np._core._multiarray_umath.__file__).openblas_thread_timeout())"
-    )
+def test_openblas_spins_briefly_unless_the_user_has_chosen(first, setting, wanted):
+    script = OPENBLAS_SPIN.format(first=first)
     environment = {**os.environ, "ARRAYARM_NUM_THREADS": "2", **setting}
     assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) == wanted
