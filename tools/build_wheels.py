@@ -1,6 +1,7 @@
 """Builds manylinux wheels of the working tree into dist/. docs/install.md has the method."""
 
 import argparse
+import re
 import shutil
 import subprocess
 import sys
@@ -66,10 +67,10 @@ def build_wheel(
     shell: Shell, processor: str, version: str, generated_c: Path, jobs: list[str]
 ) -> Path:
     abi = "cp" + version.replace(".", "")
-    platform = f"manylinux_{conda.GLIBC.replace('.', '_')}_{processor}"
+    platform = f"manylinux_2_{conda.GLIBC_MINOR}_{processor}"
     cross_file = WORK / f"{processor}.ini"
     cross_file.write_text(describe_target(shell, processor, version))
-    # meson-python and auditwheel both insist on it.
+    # meson-python insists on it.
     path = f"{conda.program(shell, 'patchelf', '0.17').parent}:{shell.environment['PATH']}"
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -83,16 +84,22 @@ def build_wheel(
             PATH=path,
         )
         # meson-python names the wheel after the Python that runs it.
-        tags = (f"--python-tag={abi}", f"--abi-tag={abi}", f"--platform-tag=linux_{processor}")
+        tags = (f"--python-tag={abi}", f"--abi-tag={abi}", f"--platform-tag={platform}")
         shell.run(PYTHON, "-m", "wheel", "tags", "--remove", *tags, *scratch.iterdir())
-        shell.run(
-            *(PYTHON, "-m", "auditwheel", "repair", "--plat", platform, "--only-plat"),
-            *("--wheel-dir", scratch / "repaired", *scratch.iterdir()),
-            PATH=path,
-        )
-        (wheel,) = (scratch / "repaired").iterdir()
+        (wheel,) = scratch.iterdir()
+        audit(shell, wheel)
         DIST.mkdir(exist_ok=True)
         return Path(shutil.copy(wheel, DIST))
+
+
+def audit(shell: Shell, wheel: Path) -> None:
+    """Raise unless auditwheel finds that the wheel needs no more than its tag promises."""
+    command = (PYTHON, "-m", "auditwheel", "show", str(wheel))
+    report = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    shell.note(report.stdout)
+    verdict = re.search(r'platform\s+tag:\s+"manylinux_2_(\d+)_', report.stdout)
+    if report.returncode or not verdict or int(verdict[1]) > conda.GLIBC_MINOR:
+        raise StepFailed(f"auditwheel does not accept {wheel.name}")
 
 
 def describe_target(shell: Shell, processor: str, version: str) -> str:

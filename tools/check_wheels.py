@@ -49,7 +49,14 @@ def check(shell: Shell, wheel: Path, numpy: str | None, tests: str | None) -> No
     if tests is not None:
         others += [*pinned(*TEST_TOOLS, *DOWNSTREAM), *COMPILED_DOWNSTREAM]
         environment.install("--only-binary=:all:", *others)
-        lanes.pytest(shell, *shlex.split(tests), python=[environment.python], site=environment.site)
+        lanes.pytest(
+            shell,
+            *shlex.split(tests),
+            # Unlike the variable, -P is not inherited by the scripts that tests start.
+            python=(environment.python, "-P"),
+            environment={"PYTHONSAFEPATH": ""},
+            site=environment.site,
+        )
 
 
 if __name__ == "__main__":

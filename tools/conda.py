@@ -12,7 +12,8 @@ PYTHONS = {
     "x86_64": ("3.11", "3.12", "3.13", "3.14", "3.15"),
     "aarch64": ("3.11", "3.12", "3.13", "3.14"),
 }
-GLIBC = "2.28"  # as NumPy's wheels need
+GLIBC_MINOR = 28  # as the wheels of NumPy and pyopencl need
+GLIBC = f"2.{GLIBC_MINOR}"
 _PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 

@@ -37,6 +37,8 @@ class Environment:
         else:
             shell.run(native, "-m", "venv", "--without-pip", folder)
             self.pip += ("--python", self.python)
+            if linker := shutil.which("ld"):  # PoCL aborts without it
+                self.python.with_name("ld").symlink_to(linker)
 
     def _emulate(self, version: str, processor: str) -> None:
         home = conda.python(self.shell, version, processor) / "bin"
@@ -51,7 +53,7 @@ class Environment:
         self.python.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
         self.python.chmod(0o755)
         # The host's pip unpacks the wheels, and must be told each tag that it may accept.
-        minors = range(17, int(conda.GLIBC.split(".")[1]) + 1)
+        minors = range(17, conda.GLIBC_MINOR + 1)
         tags = ("manylinux2014", *(f"manylinux_2_{minor}" for minor in minors))
         self._target = ("--target", self.site, *(f"--platform={tag}_{processor}" for tag in tags))
 
@@ -59,7 +61,7 @@ class Environment:
         self.shell.run(*self.pip, "install", "--no-compile", *self._target, *arguments)
 
     def run(self, *arguments: str | Path, program: str = "python") -> None:
-        """Outside the source tree, and with no compiler or other program on the path."""
+        """Outside the source tree, and with no compiler on the path."""
         self.shell.run(
             *(self.python.with_name(program), *arguments),
             cwd=self.folder,
