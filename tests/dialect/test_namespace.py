@@ -13,6 +13,13 @@ import arrayarm as xp
 import arrayarm.numpy as np
 
 
+def signature(function):
+    try:
+        return inspect.signature(function)
+    except ValueError:  # NumPy 2.3's C functions have none
+        return None
+
+
 @pytest.mark.parametrize("path", ["", ".linalg", ".fft", ".random", ".lib.stride_tricks"])
 def test_every_public_name_is_there_with_numpys_signature(path):
     theirs, ours = (importlib.import_module(top + path) for top in ("numpy", "arrayarm.numpy"))
@@ -23,13 +30,15 @@ def test_every_public_name_is_there_with_numpys_signature(path):
         if name[0] != "_" and name not in ("core", "f2py"):
             original, counterpart = getattr(theirs, name), getattr(ours, name)
             if hasattr(original, "_implementation"):
-                assert inspect.signature(counterpart) == inspect.signature(original)
+                assert signature(counterpart) == signature(original)
                 assert counterpart.__doc__ == original.__doc__
 
 
 def test_arrays_have_every_attribute_of_numpys():
-    x = np.ones((2, 2))
-    assert [name for name in dir(numpy.ndarray) if name[0] != "_" and not hasattr(x, name)] == []
+    x, theirs = np.ones((2, 2)), numpy.ones((2, 2))
+    # NumPy 2.3 still lists some attributes that it has removed.
+    names = [name for name in dir(theirs) if name[0] != "_" and hasattr(theirs, name)]
+    assert [name for name in names if not hasattr(x, name)] == []
 
 
 def test_ndarray_serves_annotations_and_isinstance(device):
