@@ -384,7 +384,7 @@ def packaging(shell: Shell) -> None:
     quick = ("-Doptimization=0", "-Donly_isa=portable", REUSE_GENERATED_C)
     with tempfile.TemporaryDirectory() as scratch:
         release = Release(shell, Path(scratch))
-        newest = release.install(NEWEST_PYTHON, () if IS_FULL else quick)
+        newest = release.install(NEWEST_PYTHON, (WERROR,) if IS_FULL else quick)
         newest.check(release.clone)
 
         free_threaded = release.install(FREE_THREADED_PYTHON, quick, from_git=True)
