@@ -74,6 +74,7 @@ foreach package, modules : cython_modules
         '-DCYTHON_CLINE_IN_TRACEBACK=0',
         '-fno-plt',
         '-fwrapv',
+        '-Wno-missing-field-initializers', # Cython's types lack a slot that Python 3.15 adds
       ],
       override_options: ['optimization=' + cython_optimization],
       gnu_symbol_visibility: 'hidden',
