@@ -14,6 +14,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+import conda
+from from_source import FREE_THREADED_PYTHON, NEWEST_PYTHON, Release
+from installs import TEST_TOOLS, pinned
 from shell import BUILD, ROOT, Shell, StepFailed
 
 PYTHON = sys.executable
@@ -137,12 +140,14 @@ def all_lanes() -> list[Lane]:
         Lane("cpu", cpu),
         *arm[1:],
         Lane("tsan", thread_sanitizer, ("sanitizers",)),
-        Lane("packaging", packaging, ("git",)),
+        Lane("packaging", packaging, ("git", "micromamba")),
         Lane("thresholds", lowest_thresholds),
         Lane("oclgrind", oclgrind, ("oclgrind",)),
         *(Lane(f"isa-{isa}", partial(kernels_at, isa)) for isa in available_isas()[1:]),
         Lane("types", types),
         Lane("lint-c", lint_c, ("clang-tidy-19", "arm-compiler")),
+        # The file is the same on every host, and x86-64 is where actionlint is sure to be found.
+        *([] if ON_ARM else [Lane("lint-workflow", lint_workflow, ("micromamba",))]),
         Lane("model-neon", model_neon, ("arm-compiler", "llvm")),
         Lane("torch", torch, ("torch", "opencl")),
     ]
@@ -214,6 +219,10 @@ def lint_c(shell: Shell) -> None:
         *("--", "--target=aarch64-linux-gnu", "-std=gnu11", "-D_GNU_SOURCE"),
         *(f"-I{folder}" for folder in folders),
     )
+
+
+def lint_workflow(shell: Shell) -> None:
+    shell.run(conda.program(shell, "actionlint", "1.7.12"), "-verbose")
 
 
 def types(shell: Shell) -> None:
@@ -371,39 +380,20 @@ def thread_sanitizer(shell: Shell) -> None:
 
 
 def packaging(shell: Shell) -> None:
-    """Install from a wheel built from the sdist, and from a git URL, of the last commit."""
-    # With the editable build's options and folder depth, ccache already has the C library.
-    quick = (REUSE_GENERATED_C, "-Doptimization=0", "-Donly_isa=portable")
-    chosen = (WERROR,) if IS_FULL else quick
-    options = ("-Cbuild-dir=build/editable", *(f"-Csetup-args={option}" for option in chosen))
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        source, environment, sdists = scratch / "source", scratch / "venv", scratch / "dist"
-        shell.run("git", "clone", "--quiet", ROOT, source)
-        shell.run(PYTHON, "-m", "build", "--no-isolation", "--sdist", "--outdir", sdists, source)
-        (sdist,) = sdists.iterdir()
-        shell.run("tar", "-xf", sdist, cwd=scratch)
-        tree = scratch / sdist.name.removesuffix(".tar.gz")
-        shell.run(PYTHON, "-m", "pip", "wheel", "-q", "--no-deps", *options, tree, cwd=sdists)
-        (wheel,) = sdists.glob("*.whl")
+    """Install the last commit on the newest Python and NumPy, with the GIL and without."""
+    quick = ("-Doptimization=0", "-Donly_isa=portable", REUSE_GENERATED_C)
+    with tempfile.TemporaryDirectory() as scratch:
+        release = Release(shell, Path(scratch))
+        newest = release.install(NEWEST_PYTHON, (WERROR,) if IS_FULL else quick)
+        newest.check(release.clone)
 
-        shell.run(PYTHON, "-m", "venv", "--without-pip", environment)
-        pip = (PYTHON, "-m", "pip", "--python", environment, "--quiet")
-        # The wheel has shown that Cython runs, so the install from git need not wait for it.
-        reuse = f"-Csetup-args=-Dgenerated_c={tree}/build/editable"
-        from_git = (*options, reuse, f"git+{source.as_uri()}")
-        for requirement in (from_git, (wheel,)) if IS_FULL else ((wheel,),):
-            shell.run(*pip, "uninstall", "--yes", "arrayarm")
-            shell.run(*pip, "install", "--no-compile", *requirement)
-            shell.run(environment / "bin/arrayarm", "info", cwd=scratch, XDG_CACHE_HOME=scratch)
-            check = (ROOT / "tools/check_install.py", source)
-            shell.run(environment / "bin/python", *check, cwd=scratch, XDG_CACHE_HOME=scratch)
+        free_threaded = release.install(FREE_THREADED_PYTHON, quick, from_git=True)
+        free_threaded.run(ROOT / "tools/check_gil.py")
 
-        # The test tools are borrowed, behind the dependencies that the wheel chose.
-        (site,) = environment.glob("lib/*/site-packages")
-        python, borrowed = (environment / "bin/python",), _package_folders()
-        tests = CORE_TESTS if IS_FULL else ("tests/array_api/test_against_strict.py", *ON_CPU)
-        pytest(shell, *tests, FEWER_EXAMPLES, python=python, site=site, path=borrowed)
+        for environment in (free_threaded, newest) if IS_FULL else (newest,):
+            environment.install(*pinned(*TEST_TOOLS))
+            tests = (*CORE_TESTS, FEWER_EXAMPLES, *sampled(1))
+            pytest(shell, *tests, python=[environment.python], site=environment.site)
 
 
 def _package_folders() -> list[str]:
