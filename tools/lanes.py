@@ -40,6 +40,10 @@ LONGEST_TO_EMULATE = (
 )
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
+NARROW_PRODUCT_TESTS = (
+    *(f"tests/cpu/test_cpu_matmul_{name}.py" for name in ("bytes", "halves", "features")),
+    *KERNEL_TESTS[1:],
+)
 ON_CPU = ("--device", "cpu", "-k", "not opencl and not torch")
 CORE_TESTS = (
     *("tests/array_api", "tests/core", *ON_CPU, "-m", "not native"),
@@ -65,6 +69,7 @@ LINTED_C = (
     "evaluate/epilogue.c",
     "evaluate/evaluate_plan.c",
     "evaluate/formula.c",
+    "evaluate/half_casts.c",
     "evaluate/lines.c",
     "evaluate/philox.c",
     "evaluate/reduce_plan.c",
@@ -74,6 +79,10 @@ LINTED_C = (
     "evaluate/tiling.c",
     "gather.c",
     "masks.c",
+    "matmul/bytes/dots.c",
+    "matmul/bytes/tiles.c",
+    "matmul/fmlal.c",
+    "matmul/registry.c",
     "matmul/staged.c",
     "order/argsort.c",
     "order/bins.c",
@@ -126,6 +135,8 @@ def all_lanes() -> list[Lane]:
                 ("core", "cortex-a53", EMULATED_CORE_TESTS),
                 ("a53", "cortex-a53", (*KERNEL_TESTS, *sampled(3))),
                 ("a76", "cortex-a76", (*KERNEL_TESTS, *sampled(1))),
+                # This model has I8MM and FMLAL. Emulating signed pointers would only cost time.
+                ("max", "max,pauth=off", NARROW_PRODUCT_TESTS),
             )
         ]
     return [
@@ -184,7 +195,7 @@ _built: set[Path] = set()
 
 
 def build_variant(shell: Shell, name: str, *meson_options: str, **environment: str) -> Path:
-    """Build the package another way, once a run, into a folder of its own."""
+    """Build the package another way, into a folder of its own. Lanes share the result."""
     site = BUILD / f"{name}-site"
     if site in _built:
         return site
