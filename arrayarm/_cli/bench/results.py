@@ -68,7 +68,7 @@ class Results:
             "libraries": self.libraries,
             "limits": self.limits,
             "summary": [summary._asdict() for rows in groups for summary in summarise(rows)],
-            # Not in "summary", where readers of version 1 find one entry a group and peer.
+            # Kept apart: readers of version 1 expect one "summary" entry for each group and peer.
             "summary_by_size": [
                 {**summary._asdict(), "elements": size}
                 for rows in groups
