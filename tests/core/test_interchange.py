@@ -11,8 +11,8 @@ import pytest
 
 import arrayarm as xp
 from arrayarm import _pickle
+from arrayarm._api import capsules
 from arrayarm._core.view import view_over
-from arrayarm._interop import dlpack
 
 STORED = Path(__file__).with_name("data") / "arrays_version_1.pickle"
 DTYPES = list(xp.__array_namespace_info__().dtypes(device="cpu"))
@@ -45,8 +45,7 @@ def test_a_host_export_of_device_memory_is_a_copy(opencl):
 def test_a_device_capsule_describes_the_buffer_and_keeps_it_alive(opencl):
     x = xp.arange(9, device=opencl)[2::3]
     capsule = x.__dlpack__(max_version=(1, 0))
-    address = dlpack._capsule_pointer(capsule, b"dltensor_versioned")
-    tensor = dlpack._VersionedTensor.from_address(address).tensor
+    tensor = capsules.tensor_in(capsule)
     assert (tensor.device_type, tensor.device_id) == x.__dlpack_device__()
     assert (tensor.data, tensor.byte_offset) == (view_over(x).buffer.int_ptr, 16)
     assert ctypes.c_int64.from_address(tensor.strides).value == 3
