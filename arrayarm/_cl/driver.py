@@ -4,6 +4,7 @@ import atexit
 import os
 import shutil
 import tempfile
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
@@ -36,6 +37,9 @@ def load() -> Any:
     # or read-only. The switch behind PYOPENCL_NO_CACHE is set because the variable is read only
     # at import, and would pass to child processes.
     pyopencl._PYOPENCL_NO_CACHE = True
+    # Two threads that create like kernels at once can give pyopencl's helper code the same name.
+    # The name holds a digest of the code, so nothing is lost when one replaces the other.
+    warnings.filterwarnings("ignore", "Overwriting existing generated code .*pyopencl invoker")
     os.register_at_fork(after_in_child=_mark_inherited)
     return pyopencl
 

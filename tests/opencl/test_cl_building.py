@@ -131,3 +131,21 @@ def test_a_long_wait_at_a_terminal_is_explained_once(monkeypatch, capsys, is_ter
             for thread in set(threading.enumerate()) - before:
                 thread.join()
     assert capsys.readouterr().err.count("compiling kernels for Mali-G610") == is_terminal
+
+
+SAME_NAME = """
+import arrayarm as xp
+from pytools import py_codegen
+
+# What two threads get if both choose a name before either has recorded it.
+py_codegen._linecache_unique_name = lambda prefix, _: f"<generated: '{prefix}'>"
+runtime = xp.zeros(1, device=DEVICE).device._backend.runtime
+for value in (1, 2):
+    runtime.kernel("same", f"kernel void same(global int *x) {{ *x = {value}; }}", "P")
+"""
+
+
+def test_kernels_that_two_threads_create_at_once_bring_no_warning(opencl):
+    code = SAME_NAME.replace("DEVICE", repr(str(opencl)))
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
