@@ -228,6 +228,7 @@ def lint_c(shell: Shell) -> None:
         *(C_SOURCES / name for name in LINTED_C),
         # One target gives every host the same findings.
         *("--", "--target=aarch64-linux-gnu", "-std=gnu11", "-D_GNU_SOURCE"),
+        *("-DAA_ISA=neon", "-DAA_ISA_NEON", "-DAA_FOR_NEON"),
         *(f"-I{folder}" for folder in folders),
     )
 

@@ -54,7 +54,7 @@ bool AA_NAME(aa_cast_half)(struct aa_instruction step, const struct call *call) 
         struct call first = {.out = (char *)singles, .groups = 1};
         struct call second = {.args = {first.out, first.out, first.out}, .groups = 1};
         for (struct call rest = *call; rest.groups; next_group(&rest, size_of(target))) {
-            memcpy(first.args, rest.args, sizeof first.args);
+            for (int i = 0; i < 3; i++) first.args[i] = rest.args[i];
             second.out = rest.out;
             to_singles(source, &first);
             cast(AA_FLOAT32, target, &second);
