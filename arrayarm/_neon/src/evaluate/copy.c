@@ -33,8 +33,14 @@ AA_INLINE void move_rows_by(struct transfer t, int bytes, int width) {
     }
 }
 
+/* From this length the C library is quicker, since it knows the processor's best way to copy. */
+enum { LONG_ROW_BYTES = 4096 };
+
 static void move_rows(struct transfer t, int bytes) {
-    if (bytes >= VECTOR_BYTES) move_rows_by(t, bytes, VECTOR_BYTES);
+    if (bytes >= LONG_ROW_BYTES)
+        for (int row = 0; row < t.rows; row++)
+            memmove(t.target + row * t.target_row, t.source + row * t.source_row, bytes);
+    else if (bytes >= VECTOR_BYTES) move_rows_by(t, bytes, VECTOR_BYTES);
     else if (bytes >= VECTOR_BYTES / 2) move_rows_by(t, bytes, VECTOR_BYTES / 2);
     else if (bytes >= 16) move_rows_by(t, bytes, 16);
     else if (bytes >= 8) move_rows_by(t, bytes, 8);

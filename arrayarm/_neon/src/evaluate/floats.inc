@@ -1,8 +1,18 @@
 /* Operations on the floats of BITS bits. */
 #include "real.inc"
 
-#ifdef VECTOR_PACKS_FLAGS
-#define COMPARE(operator)                                                                      \
+#if defined(AA_ISA_AVX512)
+/* The compiler would widen each mask to a vector, and then narrow that to bytes. */
+#define COMPARE(operator, predicate)                                                          \
+    EACH_GROUP(uint8_t) {                                                                     \
+        __mmask16 masks[AA_GROUP / LANES];                                                    \
+        _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += LANES) masks[i / LANES] =  \
+            BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(                             \
+                V(load)(&ARG(T, 0)), V(load)(&ARG(T, 1)), predicate);                         \
+        V(store_flags)((uint8_t *)rest.out, masks);                                           \
+    }
+#elif defined(VECTOR_PACKS_FLAGS)
+#define COMPARE(operator, predicate)                                                           \
     EACH_GROUP(uint8_t) {                                                                      \
         vbytes masks[AA_GROUP / LANES];                                                        \
         _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += LANES) masks[i / LANES] =   \
@@ -10,7 +20,7 @@
         V(store_flags)((uint8_t *)rest.out, masks);                                            \
     }
 #else
-#define COMPARE(operator) EACH(uint8_t, ARG(T, 0) operator ARG(T, 1))
+#define COMPARE(operator, predicate) EACH(uint8_t, ARG(T, 0) operator ARG(T, 1))
 #endif
 
 static bool V(test)(int operation, const struct call *call);
@@ -56,10 +66,10 @@ static bool V(operate)(int operation, const struct call *call) {
 static bool V(test)(int operation, const struct call *call) {
 #define A ARG(T, 0)
     switch (operation) {
-    case AA_OP_EQUAL: COMPARE(==); break;
-    case AA_OP_NOT_EQUAL: COMPARE(!=); break;
-    case AA_OP_LESS: COMPARE(<); break;
-    case AA_OP_LESS_EQUAL: COMPARE(<=); break;
+    case AA_OP_EQUAL: COMPARE(==, _CMP_EQ_OQ); break;
+    case AA_OP_NOT_EQUAL: COMPARE(!=, _CMP_NEQ_UQ); break;
+    case AA_OP_LESS: COMPARE(<, _CMP_LT_OQ); break;
+    case AA_OP_LESS_EQUAL: COMPARE(<=, _CMP_LE_OQ); break;
     case AA_OP_ISNAN: EACH(uint8_t, A != A); break;
     case AA_OP_ISINF: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) == (T)INFINITY); break;
     case AA_OP_ISFINITE: EACH(uint8_t, BY_PRECISION(fabsf, fabs)(A) < (T)INFINITY); break;

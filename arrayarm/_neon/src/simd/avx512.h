@@ -199,3 +199,11 @@ AA_INLINE vu32 vu32_multiply_high(vu32 v, uint32_t factor) {
 AA_INLINE vbytes vbytes_multiply_low_halves(vbytes a, vbytes b) {
     return (vbytes)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
+
+AA_INLINE void vf32_store_flags(uint8_t *p, const __mmask16 *m) {
+    _mm256_storeu_si256((__m256i *)p, _mm256_maskz_set1_epi8(_mm512_kunpackw(m[1], m[0]), 1));
+}
+
+AA_INLINE void vf64_store_flags(uint8_t *p, const __mmask16 *m) {
+    vf32_store_flags(p, (__mmask16[]){_mm512_kunpackb(m[1], m[0]), _mm512_kunpackb(m[3], m[2])});
+}

@@ -38,7 +38,7 @@
      T_multiply_high(v, factor)                     the upper half of each product
 
    NEON adds T_fma_lane(a, b, lane, c), which is a * b[lane] + c for a constant lane.
-   AVX2 adds T_store_flags(p, masks), which stores 32 lanes of comparisons as bytes of 0 or 1.
+   AVX2 and AVX-512 add T_store_flags(p, masks), which stores 32 comparisons as bytes of 0 or 1.
    AVX2 and AVX-512 add vbytes_multiply_low_halves(a, b), the 64-bit products of even 32-bit lanes.
    The types are the compiler's vectors, so C's operators and subscripts work on them too. */
 #ifndef AA_SIMD_H
