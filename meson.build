@@ -28,9 +28,9 @@ python_headers = target_python.length() > 0 ? declare_dependency(
 suffix = meson.get_external_property('extension_suffix', python.get_variable('EXT_SUFFIX'))
 numpy_headers = run_command(python, '-c', 'import numpy; print(numpy.get_include())', check: true)
 
-# Cython's C is long, and gains nothing from -O3. Under a sanitizer, any optimising takes minutes.
+# Cython's C is long, and gains nothing from -O3.
 cython_optimization = get_option('optimization') == '3' ? '2' : get_option('optimization')
-if get_option('b_sanitize') != 'none'
+if not get_option('optimize_core')
   cython_optimization = '0'
 endif
 

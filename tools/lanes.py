@@ -33,11 +33,12 @@ def sampled(cases: int) -> tuple[str, ...]:
 
 SAMPLED = sampled(2)
 LESS_COMPILING = () if IS_FULL else ("--sample-by=tools/costly_on_opencl.toml",)
-LONGEST_TO_EMULATE = (
+LONGEST_TESTS = (
     "tests/array_api/test_known_faults.py::test_concurrent_callers",
     "tests/core/test_fusion.py::test_random_programs",
     "tests/core/test_pending_views.py::test_random_programs",
 )
+WITHOUT_THE_LONGEST = () if IS_FULL else tuple(f"--deselect={name}" for name in LONGEST_TESTS)
 WERROR = "-Dwerror=true"
 KERNEL_TESTS = ("tests/cpu", "-m", "not native", "--device", "cpu")
 NARROW_PRODUCT_TESTS = (
@@ -56,7 +57,7 @@ EMULATED_CORE_TESTS = (
     *(*CORE_TESTS, FEWER_EXAMPLES, *SAMPLED),
     # These spend their time in LAPACK and in long doubles, which take minutes to emulate.
     *(f"--ignore=tests/array_api/test_{name}_values.py" for name in ("fft", "linalg")),
-    *(f"--deselect={name}" for name in LONGEST_TO_EMULATE if not IS_FULL),
+    *WITHOUT_THE_LONGEST,
 )
 C_SOURCES = ROOT / "arrayarm/_neon/src"
 CORE_HEADERS = ROOT / "arrayarm/_core/src"
@@ -134,7 +135,7 @@ def all_lanes() -> list[Lane]:
             for name, core, tests in (
                 ("core", "cortex-a53", EMULATED_CORE_TESTS),
                 ("a53", "cortex-a53", (*KERNEL_TESTS, *sampled(3))),
-                ("a76", "cortex-a76", (*KERNEL_TESTS, *sampled(1))),
+                ("a76", "cortex-a76", KERNEL_TESTS if IS_FULL else NARROW_PRODUCT_TESTS),
                 # This model has I8MM and FMLAL. Emulating signed pointers would only cost time.
                 ("max", "max,pauth=off", NARROW_PRODUCT_TESTS),
             )
@@ -275,7 +276,10 @@ def opencl_limited(shell: Shell) -> None:
 
 def rusticl(shell: Shell) -> None:
     tests = ("tests/opencl/test_kernel_families.py", "--expect-opencl", "llvmpipe")
-    pytest(shell, *tests, *SAMPLED, python=(ROOT / "tools/rusticl-python.sh",))
+    # Without AVX-512, llvmpipe takes over twice as long to compile for its usual 256 bits.
+    narrow = {} if IS_FULL else {"LP_NATIVE_VECTOR_WIDTH": "128"}
+    python = (ROOT / "tools/rusticl-python.sh",)
+    pytest(shell, *tests, *sampled(1), python=python, environment=narrow)
 
 
 def lowest_thresholds(shell: Shell) -> None:
@@ -328,7 +332,11 @@ def emulated(core: str, tests: Sequence[str], shell: Shell) -> None:
             record.write_text("\n".join(wanted))
         files = (ROOT / "tools/aarch64.ini", environment / "python.ini")
         options = [WERROR, *(f"--cross-file={file}" for file in files)]
-        site = build_variant(shell, "arm", *options, f"-Donly_isa={'' if IS_FULL else 'neon'}")
+        options += [
+            f"-Donly_isa={'' if IS_FULL else 'neon'}",
+            f"-Doptimize_core={str(IS_FULL).lower()}",
+        ]
+        site = build_variant(shell, "arm", *options)
     pytest(
         shell,
         *(*tests, "--expect-isa", "neon"),
@@ -340,11 +348,13 @@ def emulated(core: str, tests: Sequence[str], shell: Shell) -> None:
 
 def sanitized_tests(shell: Shell, runtime: str, sanitizers: str, *selection: str) -> None:
     """Run tests on a library and a core built with these sanitizers, in a Python built without."""
+    # Threads share work in the same way on every instruction set, and this one builds quickest.
+    isa = "portable" if runtime == "tsan" and not IS_FULL else available_isas()[0]
     site = build_variant(
         shell,
         runtime,
         *(f"-Db_sanitize={sanitizers}", "-Db_lundef=false", "-Doptimization=1"),
-        *("-Dc_args=-g1 -fno-sanitize-recover=all", f"-Donly_isa={available_isas()[0]}"),
+        *("-Doptimize_core=false", "-Dc_args=-g1 -fno-sanitize-recover=all", f"-Donly_isa={isa}"),
         CC="gcc",
     )
     library = subprocess.check_output(["gcc", f"-print-file-name=lib{runtime}.so"], text=True)
@@ -385,24 +395,27 @@ def thread_sanitizer(shell: Shell) -> None:
     threaded = ("tests/cpu", "tests/core", "--device", "cpu", "-k", f"({kernels}) or ({core})")
     sanitized_tests(shell, "tsan", "thread", *threaded, *SAMPLED)
     brief = (FEWER_EXAMPLES, *sampled(1))
-    sanitized_tests(shell, "tsan", "thread", *THRESHOLD_TESTS, "-m", "not native", *brief)
+    thresholds = (*THRESHOLD_TESTS, "-m", "not native", *brief, *WITHOUT_THE_LONGEST)
+    sanitized_tests(shell, "tsan", "thread", *thresholds)
     if IS_FULL:
         rest = [argument for argument in CORE_TESTS if argument != "tests/array_api"]
         sanitized_tests(shell, "tsan", "thread", *rest, *brief)
 
 
 def packaging(shell: Shell) -> None:
-    """Install the last commit on the newest Python and NumPy, with the GIL and without."""
+    """Install the last commit on the newest Python and NumPy, and in a full run without the GIL."""
     quick = ("-Doptimization=0", "-Donly_isa=portable", REUSE_GENERATED_C)
     with tempfile.TemporaryDirectory() as scratch:
         release = Release(shell, Path(scratch))
         newest = release.install(NEWEST_PYTHON, (WERROR,) if IS_FULL else quick)
         newest.check(release.clone)
 
-        free_threaded = release.install(FREE_THREADED_PYTHON, quick, from_git=True)
-        free_threaded.run(ROOT / "tools/check_gil.py")
+        environments = [newest]
+        if IS_FULL:
+            environments.append(release.install(FREE_THREADED_PYTHON, quick, from_git=True))
+            environments[-1].run(ROOT / "tools/check_gil.py")
 
-        for environment in (free_threaded, newest) if IS_FULL else (newest,):
+        for environment in environments:
             environment.install(*pinned(*TEST_TOOLS))
             tests = (*CORE_TESTS, FEWER_EXAMPLES, *sampled(1))
             pytest(shell, *tests, python=[environment.python], site=environment.site)
