@@ -102,7 +102,52 @@ static void SIZED(transpose)(struct transfer t) {
     else SIZED(transpose_by)(t, LANES, LANES);
 }
 #else
-static void SIZED(transpose)(struct transfer t) { move_elements(t, SIZE); }
+/* Narrower words are transposed in squares of 16 bytes a side, which every processor can zip. */
+#define SIDE (16 / SIZE)
+#define FOUR_PAIRS(i) a[i], b[i], a[i + 1], b[i + 1], a[i + 2], b[i + 2], a[i + 3], b[i + 3]
+#if SIZE == 2
+#define ZIPPED(i) {FOUR_PAIRS(i)}
+#else
+#define ZIPPED(i) {FOUR_PAIRS(i), FOUR_PAIRS(i + 4)}
+#endif
+
+AA_INLINE void SIZED(transpose_square)(struct transfer t, int row, int column) {
+    typedef WORD line __attribute__((vector_size(16)));
+    const char *source = t.source + row * SIZE + column * t.source_column;
+    char *target = t.target + row * t.target_row + column * SIZE;
+    line v[2][SIDE];
+    int from = 0;
+#pragma GCC unroll 16
+    for (int i = 0; i < SIDE; i++) memcpy(&v[0][i], source + i * t.source_column, 16);
+#pragma GCC unroll 4
+    for (int span = 1; span < SIDE; span *= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < SIDE / 2; i++) {
+            const line a = v[from][i], b = v[from][i + SIDE / 2];
+            v[!from][2 * i] = (line)ZIPPED(0);
+            v[!from][2 * i + 1] = (line)ZIPPED(SIDE / 2);
+        }
+        from = !from;
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < SIDE; i++) memcpy(target + i * t.target_row, &v[from][i], 16);
+}
+
+/* A last square overlaps the one before. */
+static void SIZED(transpose)(struct transfer t) {
+    if (t.rows < SIDE || t.columns < SIDE) {
+        move_elements(t, SIZE);
+        return;
+    }
+    for (int j = 0; j < t.columns; j += SIDE)
+        for (int i = 0; i < t.rows; i += SIDE)
+            SIZED(transpose_square)(t, i < t.rows - SIDE ? i : t.rows - SIDE,
+                                    j < t.columns - SIDE ? j : t.columns - SIDE);
+}
+
+#undef SIDE
+#undef FOUR_PAIRS
+#undef ZIPPED
 #endif
 
 static void SIZED(move_matrix)(struct transfer t) {

@@ -5,12 +5,21 @@
 #define EACH_OF_VECTORS(Result) \
     EACH_GROUP(Result) _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += VF32_LANES)
 
-static void widen(int dtype, const struct call *call) {
-    if (dtype == AA_FLOAT16) {
-        EACH_OF_VECTORS(float) vf32_store((float *)rest.out + i, vf32_load_float16(&ARG(uint16_t, 0)));
-    } else {
-        EACH_OF_VECTORS(float) vf32_store((float *)rest.out + i, vf32_load_bfloat16(&ARG(uint16_t, 0)));
+AA_INLINE void widen_as(const int dtype, const struct call *call) {
+    EACH_GROUP(float) {
+        __builtin_prefetch((const void *)((uintptr_t)rest.args[0] + rest.lead));
+        _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += VF32_LANES)
+            vf32_store((float *)rest.out + i, dtype == AA_FLOAT16
+                                                  ? vf32_load_float16(&ARG(uint16_t, 0))
+                                                  : vf32_load_bfloat16(&ARG(uint16_t, 0)));
     }
+}
+
+static void widen(int dtype, const struct call *call) {
+    if (dtype == AA_FLOAT16)
+        widen_as(AA_FLOAT16, call);
+    else
+        widen_as(AA_BFLOAT16, call);
 }
 
 static void narrow(int dtype, const struct call *call) {

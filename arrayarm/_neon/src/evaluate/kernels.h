@@ -14,6 +14,7 @@ struct call {
     char *out;
     int groups;
     int spare; /* elements at the end of a lone group that a costly operation may leave out */
+    int lead;  /* how many bytes ahead the first operand is worth fetching */
 };
 
 /* Elements to reduce: `length` of them for each of `outputs`. Each row is contiguous. */

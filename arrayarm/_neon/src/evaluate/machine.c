@@ -5,6 +5,9 @@
 #include "pool.h"
 #include "steps.h"
 
+/* About a tile, so that the next one arrives while the later steps run on this one. */
+enum { INPUT_LEAD_BYTES = 4096 };
+
 static void move_along(struct cursor *cursor, const struct aa_plan *plan, int axis, int64_t by) {
     cursor->starts[axis] += by;
     for (int operand = 0; operand < AA_OPERANDS; operand++)
@@ -118,6 +121,7 @@ static void run_steps(const struct machine *machine, char *const *values, int co
             call.advances[arg] =
                 operand->access == AA_UNIFORM ? 0 : AA_GROUP * size_of(operand->code.dtype);
         }
+        if (plan->steps[step->code.args[0]].access == AA_DIRECT) call.lead = INPUT_LEAD_BYTES;
         aa_run_step(machine->program.kernels, step->code, &call, elements);
     }
 }
