@@ -69,6 +69,7 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", peak="fmla"),
         Kernel("matrix-vector", matmul, "add_runs_own", "fmla"),
         Kernel("vector-matrix", matmul, "add_columns_own", "fmla"),
+        Kernel("few vectors", matmul, "multiply_few", "fmla", "fcvtl zip1", peak="fmla"),
         Kernel("complex by vector", matmul, "add_complex_runs", "fmla"),
         Kernel(f"{narrow.lower()} by vector", matmul, f"add_runs_{narrow}", "fmla"),
         Kernel(f"vector by {narrow.lower()}", matmul, f"add_columns_{narrow}", "fmla"),
@@ -115,8 +116,12 @@ def half_kernels(dtype: str, widen: str) -> list[Kernel]:
         "vector-matrix": "add_columns",
     }
     return [
-        Kernel(f"{dtype} {title}", matmul, f"{loop}_{name}", marks, peak=f"fmla|fmul|{widen}")
-        for title, loop in loops.items()
+        *(
+            Kernel(f"{dtype} {title}", matmul, f"{loop}_{name}", marks, peak=f"fmla|fmul|{widen}")
+            for title, loop in loops.items()
+        ),
+        # llvm-mca's peak for this mix overlooks that FCVTL and FMLA share a pipe.
+        Kernel(f"{dtype} few vectors", matmul, "multiply_few", marks),
     ]
 
 

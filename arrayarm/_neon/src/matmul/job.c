@@ -91,10 +91,13 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         p.a += row * p.a_row;
         const int64_t offset = unit * p.c_step + row * p.c_row;
         p.c = rounds_units(s) ? workspace->scratch + kernel_scratch_bytes(s) : job->units + offset;
+        /* A band of a transposed product is a piece of each of the result's rows. */
+        const bool rounds_pieces = rounds_units(s) && s->bands > 1 && p.c_col > p.c_row;
+        if (rounds_pieces) p.c_col = p.m * p.c_row;
         if (s->path == AA_PATH_DOTS) p.b += row * p.b_col;
         const bool is_short = s->path == AA_PATH_DOTS && p.k < AA_DOTS_SHORT;
-        if (s->multiply_bytes) {
-            s->multiply_bytes(&p, workspace);
+        if (s->multiply_in_place) {
+            s->multiply_in_place(&p, workspace);
         } else if ((s->path == AA_PATH_SMALL || is_short) && converts_either(&p)) {
             aa_multiply_staged(s->kernels, &p, workspace->scratch);
         } else if (s->path == AA_PATH_SMALL) {
@@ -104,7 +107,11 @@ static void multiply_whole(const void *context, int64_t region, int64_t step,
         } else {
             aa_multiply_all_blocks(&s->blocking, &p, workspace);
         }
-        if (rounds_units(s)) round_to_result(job, offset, p.c, p.count * p.m * p.n);
+        if (rounds_pieces)
+            for (int64_t col = 0; col < p.n; col++)
+                round_to_result(job, offset + col * s->first.c_col, p.c + col * p.c_col, p.m);
+        else if (rounds_units(s))
+            round_to_result(job, offset, p.c, p.count * p.m * p.n);
         unit += p.count;
     }
 }

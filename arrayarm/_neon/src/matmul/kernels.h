@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "schedule.h"
 #include "tables.h"
 
 /* Arrays of accumulators stay in registers only if every loop over them is unrolled. */
@@ -44,7 +45,7 @@ struct aa_source {
 };
 
 /* `count` products C = A B, each a step after the last. Sizes are in elements and strides in
- * bytes. Only the dot kernels for bytes take a C whose rows are not contiguous. */
+ * bytes. Only the kernels for a few vectors take a C whose rows are not contiguous. */
 struct aa_product {
     const char *a, *b;
     char *c;
@@ -56,6 +57,9 @@ struct aa_product {
     int64_t count, a_step, b_step, c_step;
     int parts; /* scalars in an element: 2 if complex */
 };
+
+/* Multiplies without packing A. The scratch has AA_DOTS_SCRATCH_BYTES. */
+typedef void aa_multiply_in_place(const struct aa_product *product, struct aa_workspace *workspace);
 
 /* The rows of A that will be converted next. A few are fetched before each tile, so that the wait
  * for memory passes during the arithmetic. */
@@ -78,6 +82,10 @@ enum {
     /* The most scalars in a row of A and of B that the small kernel takes. */
     AA_SMALL_DEPTH = 16,
     AA_SMALL_WIDTH = 15,
+    /* The most columns of B that the kernels for a few vectors take. */
+    AA_FEW_VECTORS = 8,
+    /* That for floats stages this much of each column at a time. */
+    AA_FEW_RUN_BYTES = 4096,
     /* Shorter dot products are not worth a vector, and the dot kernel does not convert them. */
     AA_DOTS_SHORT = 8,
     /* The dot kernel takes this many results at a time when it runs down the columns of A. */
@@ -114,6 +122,9 @@ struct aa_matmul_kernels {
     void (*small)(const struct aa_product *product);
     /* c[i] = A[i, :] . B[:, i], a matrix-vector product where b_col is 0. */
     void (*dots)(const struct aa_product *product, void *scratch);
+    /* Contiguous rows of A, of a vector or more, by a few columns of B. Only for real floats, and
+     * for an A that has the kernels' own dtype or `add_alike_runs`. */
+    aa_multiply_in_place *few_vectors;
 
     /* Adds up, in order, `terms` runs of `length` scalars that lie `step` bytes apart. */
     void (*merge)(void *sums, const void *first, int64_t length, int64_t terms, int64_t step);

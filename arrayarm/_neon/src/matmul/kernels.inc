@@ -48,6 +48,9 @@ AA_INLINE void prefetch(const scalar *base, int64_t offset) {
 #include "sources.inc"
 
 #include "dots.inc"
+#if IS_FLOAT
+#include "few_vectors.inc"
+#endif
 #include "finish.inc"
 #include "pack.inc"
 #include "small.inc"
@@ -68,6 +71,9 @@ const struct aa_matmul_kernels AA_NAME(TABLE) = {
     },
     .small = multiply_small,
     .dots = multiply_dots,
+#if IS_FLOAT
+    .few_vectors = multiply_few_vectors,
+#endif
     .merge = merge,
     .mirror = mirror,
 #if IS_FLOAT && SCALAR_BYTES == 4

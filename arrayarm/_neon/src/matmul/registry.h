@@ -1,13 +1,6 @@
 /* Chooses the kernels of a product from its dtypes, the instruction set and the processor. */
 #pragma once
 #include "kernels.h"
-#include "schedule.h"
-
-/* The most columns of B that the dot kernel for bytes takes. */
-enum { AA_FEW_VECTORS = 8 };
-
-/* Its scratch has AA_DOTS_SCRATCH_BYTES. */
-typedef void aa_multiply_bytes(const struct aa_product *product, struct aa_workspace *workspace);
 
 /* Dot products of int8 and uint8 that read A where it lies. The last vector of a line of A overlaps
  * the one before it, which may lie in an earlier band or chunk, so whole lines must fill one. */
@@ -16,11 +9,11 @@ struct aa_byte_dots {
     /* For profiles, what multiplies an unsigned and a signed B. */
     const char *instructions[2];
     /* Contiguous rows of A, by a few columns of B. */
-    aa_multiply_bytes *along;
+    aa_multiply_in_place *along;
     /* c[i] = A[i, :] . B[:, i], both contiguous. */
-    aa_multiply_bytes *pairs;
+    aa_multiply_in_place *pairs;
     /* Contiguous columns of A, by one column of B. */
-    aa_multiply_bytes *down;
+    aa_multiply_in_place *down;
 };
 
 /* A loop that multiplies float16 without converting it first. */

@@ -16,6 +16,12 @@
 
 /* The portable set has no instruction that converts float16. */
 #if IS_FLOAT && SCALAR_BYTES == 4 && !defined(AA_ISA_PORTABLE)
+#define LOADS_HALVES 1
+#else
+#define LOADS_HALVES 0
+#endif
+
+#if LOADS_HALVES
 #define HALVES(staged, in_place) in_place(FLOAT16) in_place(BFLOAT16)
 #elif IS_FLOAT
 #define HALVES(staged, in_place) staged(FLOAT16) staged(BFLOAT16)

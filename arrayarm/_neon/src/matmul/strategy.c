@@ -30,6 +30,7 @@
 #define SYMMETRIC_MIN_DEPTH 128
 
 #define SHORT_LINES_TILED_FROM 32
+#define FEW_VECTORS_DEPTH_EACH 16
 /* The most float32 sums that a thread keeps for a result of 16-bit floats. */
 #define REGION_SUMS_BYTES (1 << 20)
 
@@ -41,7 +42,7 @@ int aa_workers_for(double cycles) {
 
 static double cycles_for(const struct aa_strategy *s, double m, double k) {
     const struct aa_product *p = &s->first;
-    const bool reads_bytes = s->multiply_bytes || s->tiles->reads_only_panels;
+    const bool reads_bytes = s->reads_bytes;
     const double bytes =
         (m * k + k * p->n) * (reads_bytes ? 1 : s->element_bytes) + m * p->n * s->element_bytes;
     double vectors = divide_up(p->n * p->parts, s->tiles->lanes);
@@ -100,9 +101,30 @@ static void restate_as_dots(struct aa_strategy *s) {
 }
 
 /* Whether a product of bytes is a few vectors times an operand that is contiguous in depth. */
-static bool has_few_vectors(const struct aa_product *p, const struct aa_byte_dots *dots) {
+static bool has_few_byte_vectors(const struct aa_product *p, const struct aa_byte_dots *dots) {
     return dots && min64(p->m, p->n) <= AA_FEW_VECTORS && p->k >= dots->vector_bytes &&
            (p->m >= p->n ? p->a_col : p->b_row) == 1;
+}
+
+/* The same for real floats, where a tile would leave lanes empty or pack the larger operand. */
+static bool has_few_float_vectors(const struct aa_strategy *s) {
+    if (!s->kernels->few_vectors || s->first.parts != 1) return false;
+    if (min64(s->first.m, s->first.n) > AA_FEW_VECTORS) return false;
+    struct aa_strategy along = *s;
+    const bool is_transposed = s->first.m < s->first.n;
+    if (is_transposed) swap_operands(&along);
+    const struct aa_product *p = &along.first;
+    const int64_t lanes = s->tiles->lanes;
+    if (p->n >= lanes && !is_transposed) return false;
+    if (aa_converts(p->a_source) ? !p->a_source->add_alike_runs || p->a_col != 2
+                                 : p->a_col != s->element_bytes)
+        return false;
+    /* A tile shares a long B among more rows, which outweighs all but its emptiest lanes. */
+    const bool is_long = p->k * s->element_bytes > AA_FEW_RUN_BYTES;
+    if (is_long && !is_transposed && !aa_converts(p->a_source) && p->n > lanes / 4) return false;
+    /* The rows must repay gathering B, and their length must repay adding up each one's lanes. */
+    if (abs64(p->b_row) > s->element_bytes && p->m < 4 * p->n * p->n) return false;
+    return p->k >= p->n * max64(FEW_VECTORS_DEPTH_EACH, is_transposed ? 2 * lanes : 0);
 }
 
 /* Whether a matrix of bytes has many lines that are too short for the dot kernel. Tiles take those
@@ -113,8 +135,8 @@ static bool has_short_lines(const struct aa_product *p, const struct aa_byte_dot
 }
 
 /* The loop for bytes that suits the layout of a product in the dot kernel's terms, if any does. */
-static aa_multiply_bytes *byte_loop_for(const struct aa_product *p,
-                                        const struct aa_byte_dots *dots) {
+static aa_multiply_in_place *byte_loop_for(const struct aa_product *p,
+                                           const struct aa_byte_dots *dots) {
     if (p->a_col == 1 && p->k >= dots->vector_bytes) {
         if (p->b_row == 1 && (p->m == 1 || p->b_col != 0)) return dots->pairs;
         if (p->b_col == 0) return dots->along;
@@ -139,14 +161,14 @@ static void choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *n
     } else if ((p->m == 1 || p->n == 1) && !has_short_lines(p, narrow->dots)) {
         s->path = AA_PATH_DOTS;
         restate_as_dots(s);
-        if (narrow->dots) s->multiply_bytes = byte_loop_for(p, narrow->dots);
+        if (narrow->dots) s->multiply_in_place = byte_loop_for(p, narrow->dots);
         if (runs_along_halves(s)) {
             p->add_alike_runs = narrow->runs ? narrow->runs->add : p->a_source->add_alike_runs;
             s->instruction = narrow->runs ? narrow->runs->instruction : NULL;
         }
-    } else if (has_few_vectors(p, narrow->dots)) {
+    } else if (has_few_byte_vectors(p, narrow->dots) || has_few_float_vectors(s)) {
         s->path = AA_PATH_FEW_VECTORS;
-        s->multiply_bytes = narrow->dots->along;
+        s->multiply_in_place = narrow->dots ? narrow->dots->along : s->kernels->few_vectors;
         is_transposed = p->m < p->n;
         if (is_transposed) swap_operands(s);
     } else {
@@ -154,7 +176,9 @@ static void choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *n
         if (narrow->tiles) s->tiles = narrow->tiles;
         s->instruction = s->tiles->instructions[aa_is_int8(p->b_source)];
     }
-    if (s->multiply_bytes) s->instruction = narrow->dots->instructions[aa_is_int8(p->b_source)];
+    const bool runs_byte_dots = narrow->dots && s->multiply_in_place;
+    if (runs_byte_dots) s->instruction = narrow->dots->instructions[aa_is_int8(p->b_source)];
+    s->reads_bytes = runs_byte_dots || s->tiles->reads_only_panels;
     p->c_row = (is_transposed ? 1 : p->n) * s->element_bytes;
     p->c_col = (is_transposed ? p->m : 1) * s->element_bytes;
     p->c_step = p->m * p->n * s->element_bytes;
@@ -191,6 +215,10 @@ static void divide_rows(struct aa_strategy *s) {
     else if (p->b_col == 0 && !p->add_alike_runs &&
              (p->b_row != s->element_bytes || aa_converts(p->b_source)))
         rows = max64(rows, 64);
+    /* So are a few vectors of floats that are too long to stay staged. */
+    else if (s->path == AA_PATH_FEW_VECTORS && !s->reads_bytes &&
+             p->k * s->element_bytes > AA_FEW_RUN_BYTES)
+        rows = max64(rows, 256);
     s->band_rows = min64(p->m, even_part(p->m, rows, rows >= 64 ? 64 : 4));
     s->bands = divide_up(p->m, s->band_rows);
     if (s->path != AA_PATH_SMALL) {

@@ -6,14 +6,16 @@
 #include "halves.h"
 #include "registry.h"
 
-/* AA_PATH_FEW_VECTORS is for bytes: each row of A is read once, for all of a few columns of B. */
+/* On AA_PATH_FEW_VECTORS each row of A is read once, for all of a few columns of B. */
 enum aa_path { AA_PATH_SMALL, AA_PATH_DOTS, AA_PATH_FEW_VECTORS, AA_PATH_BLOCKED };
 
 struct aa_strategy {
     const struct aa_matmul_kernels *kernels;
     const struct aa_tiles *tiles;
     /* If set, it takes the place of the dot kernel. */
-    aa_multiply_bytes *multiply_bytes;
+    aa_multiply_in_place *multiply_in_place;
+    /* Whether the kernel multiplies int8 and uint8 as they are. */
+    bool reads_bytes;
     /* For profiles, the instruction for narrow operands that is used, or NULL. */
     const char *instruction;
     enum aa_path path;
