@@ -50,6 +50,22 @@ AA_INLINE void dots_of_length(scalar *y, const struct aa_dots d, const int64_t l
     }
 }
 
+/* With constant strides, the compiler gives each lane a row. */
+AA_INLINE void dense_dots_of_length(scalar *restrict y, const struct aa_dots d, const int length) {
+    if (d.x_row != 0 || d.a_col != SCALAR_BYTES || d.a_row != length * SCALAR_BYTES) {
+        dots_of_length(y, d, length);
+        return;
+    }
+    const scalar *a = scalars_at(d.a, 0);
+    scalar x[4];
+    for (int p = 0; p < length; p++) x[p] = *scalars_at(d.x, p * d.x_col);
+    for (int64_t i = 0; i < d.rows; i++) {
+        promoted sum = 0;
+        for (int p = 0; p < length; p++) sum += (promoted)a[i * length + p] * x[p];
+        y[i] = sum;
+    }
+}
+
 AA_INLINE void complex_dots_short(scalar *y, const struct aa_dots d) {
     for (int64_t i = 0; i < d.rows; i++) {
         promoted real = 0, imaginary = 0;
@@ -68,11 +84,11 @@ AA_INLINE void dots_short(scalar *y, const struct aa_dots d) {
     if (IS_FLOAT && d.parts == 2)
         complex_dots_short(y, d);
     else if (IS_FLOAT && d.length == 2)
-        dots_of_length(y, d, 2);
+        dense_dots_of_length(y, d, 2);
     else if (IS_FLOAT && d.length == 3)
-        dots_of_length(y, d, 3);
+        dense_dots_of_length(y, d, 3);
     else if (IS_FLOAT && d.length == 4)
-        dots_of_length(y, d, 4);
+        dense_dots_of_length(y, d, 4);
     else
         dots_of_length(y, d, d.length);
 }
@@ -133,6 +149,21 @@ static int64_t dots_apart(scalar *y, const struct aa_dots *d, aa_add_runs *add_r
     return apart * DOT_ROWS;
 }
 
+/* Returns whether the rows suit the loop for short lines, which has then done them. */
+static bool try_short_rows(scalar *y, struct aa_dots d, scalar *scratch) {
+#if IS_FLOAT
+    if (d.parts != 1 || d.x_row != 0 || d.rows < LANES) return false;
+    if (d.length <= 4 || d.length > SHORT_ALONG_VECTORS * LANES) return false;
+    if (!loads_a(&d, d.a_col, d.length)) return false;
+    if (aa_converts(d.a_source) && !d.a_source->add_alike_runs) return false;
+    if (!loads_x_along(&d)) stage_x(&d, scratch, false);
+    short_rows(y, &d);
+#else
+    (void)y, (void)d, (void)scratch;
+#endif
+    return IS_FLOAT;
+}
+
 static void dots_along(scalar *y, const struct aa_dots *d, scalar *scratch) {
     const bool is_complex = IS_FLOAT && d->parts == 2;
     const bool direct =
@@ -171,6 +202,13 @@ static void add_real_columns(scalar *sums, struct aa_dots d, scalar *scratch) {
     _Static_assert(DOWN_RUN <= STAGED_SCALARS, "a run of x is staged whole");
     if (aa_converts(d.x_source) && d.x_row == 0) stage_x(&d, scratch + STAGED_SCALARS, true);
     const bool stages_x = aa_converts(d.x_source);
+#if IS_FLOAT
+    if (d.x_row == 0 && !aa_converts(d.a_source) && d.a_col == d.rows * SCALAR_BYTES &&
+        d.rows <= SHORT_ACROSS_VECTORS * LANES) {
+        short_columns(sums, &d);
+        return;
+    }
+#endif
     if (!stages_x && loads_a(&d, d.a_row, d.rows)) {
         d.a_source->add_columns(sums, &d);
         return;
@@ -243,6 +281,8 @@ static void multiply_dots(const struct aa_product *p, void *scratch) {
         d.x = p->b + i * p->b_step;
         if (down && (d.length >= AA_DOTS_SHORT || d.rows >= 4 * LANES))
             dots_down(y, &d, scratch);
+        else if (try_short_rows(y, d, scratch))
+            continue;
         else if (d.length < AA_DOTS_SHORT)
             dots_short(y, d);
         else

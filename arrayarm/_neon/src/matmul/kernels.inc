@@ -47,6 +47,9 @@ AA_INLINE void prefetch(const scalar *base, int64_t offset) {
 #include "dot_loops.inc"
 #include "sources.inc"
 
+#if IS_FLOAT
+#include "short_lines.inc"
+#endif
 #include "dots.inc"
 #if IS_FLOAT
 #include "few_vectors.inc"
