@@ -83,6 +83,7 @@ LINTED_C = (
     "matmul/bytes/dots.c",
     "matmul/bytes/tiles.c",
     "matmul/fmlal.c",
+    "matmul/path.c",
     "matmul/registry.c",
     "matmul/staged.c",
     "order/argsort.c",

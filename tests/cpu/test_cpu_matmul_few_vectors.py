@@ -1,10 +1,9 @@
-"""A matrix of floats times a few vectors, which is read along its rows."""
+"""A matrix of floats times a few vectors, which is read where it lies."""
 
 import itertools
 
 import numpy as np
 import pytest
-from guard import guarded
 from layouts import thread_count
 from matrices import LAYOUTS, matmul, reports_of, whole_numbers
 
@@ -20,16 +19,15 @@ def check(stored_shape, count, dtype, layouts=("rows", "columns")):
     stored = whole_numbers(stored_shape, "f4").astype(np.int32)
     queries = whole_numbers((*stored_shape[:-2], count, stored_shape[-1]), "f4", 1).astype(np.int32)
     exact = (stored @ queries.mT).astype(np.float32).astype(dtype)
-    a = guarded(stored.astype(dtype))
-    for layout in layouts:
-        b = LAYOUTS[layout](queries.astype(dtype))
-        assert np.array_equal(matmul(a, b.mT), exact), (stored_shape, count, layout)
-        assert np.array_equal(matmul(b, a.mT), exact.mT), (stored_shape, count, layout)
+    for order, layout in itertools.product(["rows", "columns"], layouts):
+        a, b = LAYOUTS[order](stored.astype(dtype)), LAYOUTS[layout](queries.astype(dtype))
+        assert np.array_equal(matmul(a, b.mT), exact), (stored_shape, count, order, layout)
+        assert np.array_equal(matmul(b, a.mT), exact.mT), (stored_shape, count, order, layout)
 
 
-@pytest.mark.parametrize("count", [2, 8])
-def test_the_path_is_taken(count):
-    stored, queries = np.ones((20, 300), "f4"), np.ones((count, 300), "f4")
+@pytest.mark.parametrize(("count", "order"), [(2, "C"), (8, "C"), (2, "F"), (6, "F")])
+def test_the_path_is_taken(count, order):
+    stored, queries = np.ones((20, 300), "f4", order), np.ones((count, 300), "f4")
     assert "few-vectors" in reports_of(queries, stored.T)[0].detail
 
 
@@ -41,13 +39,19 @@ def test_every_count_and_tail(dtype):
         check((17, length), 2, dtype, LAYOUTS)
 
 
+@pytest.mark.parametrize("dtype", [xp.float32, xp.float64], ids=str)
+def test_every_count_of_last_rows(dtype):
+    for rows in [*range(16, 66, 3), 1025, 1041]:
+        check((rows, 19), 2 + rows % 5, dtype, ["rows"])
+
+
 @floats
 def test_stacks(dtype):
     check((3, 2, 9, 100), 3, dtype)
 
 
 @floats
-@pytest.mark.parametrize(("shape", "count"), [((1301, 130), 3), ((5, 40_001), 2)], ids=str)
+@pytest.mark.parametrize(("shape", "count"), [((2051, 130), 3), ((17, 12_001), 2)], ids=str)
 def test_work_shared_among_threads(dtype, shape, count):
     with thread_count(3):
         check(shape, count, dtype, ["rows"])

@@ -46,6 +46,12 @@ static bool should_pack_b(const struct aa_tiles *tiles, const struct aa_product 
            abs64(p->b_row) > DIRECT_STRIDE_BYTES || p->m > DIRECT_B_MAX_ROWS;
 }
 
+static bool can_read_past_rows_of_b(const struct aa_tiles *tiles, const struct aa_product *p) {
+    return !aa_converts(p->b_source) && p->parts == 1 && p->b_col == tiles->packed_bytes &&
+           p->b_row == p->n * p->b_col && p->b_row <= DIRECT_STRIDE_BYTES &&
+           p->m <= DIRECT_B_MAX_ROWS / 2;
+}
+
 static int64_t clamp(int64_t x, int64_t low, int64_t high) { return max64(low, min64(x, high)); }
 
 struct aa_blocking aa_choose_blocking(const struct aa_tiles *tiles, int64_t scalar_bytes,
@@ -58,6 +64,7 @@ struct aa_blocking aa_choose_blocking(const struct aa_tiles *tiles, int64_t scal
         .scalar_bytes = scalar_bytes,
         .packs_a = should_pack_a(tiles, p),
         .packs_b = should_pack_b(tiles, p),
+        .packs_only_end_of_b = can_read_past_rows_of_b(tiles, p),
         .upper_only = upper_only,
     };
 
@@ -114,7 +121,8 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     part->b += at * p->b_row + col * p->b_col;
     block.next_rows = next_rows(tiles, part, p->m - row - part->m);
 
-    if (blocking->packs_b) {
+    const bool is_near_end = (p->k - at - part->k) * p->n < tiles->lanes;
+    if (blocking->packs_b && (is_near_end || !blocking->packs_only_end_of_b)) {
         if (workspace->packed_b != part->b || workspace->packed_depth != part->k ||
             workspace->packed_cols != part->n) {
             tiles->pack_b(workspace->scratch, part, workspace->scratch + blocking->packed_bytes);

@@ -9,6 +9,8 @@ struct aa_blocking {
     int64_t scalar_bytes;
     int64_t rows, cols, depth;
     bool packs_a, packs_b;
+    /* B is packed only where a row's last vector would pass the end of B, not just of the row. */
+    bool packs_only_end_of_b;
     /* Tiles wholly below the diagonal are left unwritten. */
     bool upper_only;
     /* The scratch holds a packed B, a packed or converted A, and then room to convert in. */

@@ -242,6 +242,12 @@ static void dots_down(scalar *y, const struct aa_dots *d, void *scratch) {
     const int64_t strip = is_complex ? AA_DOTS_STRIP / 2 : AA_DOTS_STRIP;
     for (int64_t row = 0; row < d->rows; row += strip) {
         const int64_t count = min64(strip, d->rows - row) * d->parts;
+        if (!is_complex && d->length <= DOWN_RUN) { /* one run needs no totals */
+            memset(sums, 0, round_up(count, LANES) * sizeof(scalar));
+            add_real_columns(sums, piece_of(d, row, strip, 0, DOWN_RUN), sums + AA_DOTS_STRIP);
+            memcpy(y + row, sums, count * sizeof(scalar));
+            continue;
+        }
         memset(totals, 0, count * sizeof(wide));
         for (int64_t p = 0; p < d->length; p += DOWN_RUN) {
             const struct aa_dots piece = piece_of(d, row, strip, p, DOWN_RUN);

@@ -79,12 +79,12 @@ struct aa_block {
 };
 
 enum {
-    /* The most scalars in a row of A and of B that the small kernel takes. */
+    /* The small kernel can copy a B of this many scalars, rows by columns. */
     AA_SMALL_DEPTH = 16,
     AA_SMALL_WIDTH = 15,
     /* The most columns of B that the kernels for a few vectors take. */
     AA_FEW_VECTORS = 8,
-    /* That for floats stages this much of each column at a time. */
+    /* Those for floats keep this much of each column of B, or of its sums, at a time. */
     AA_FEW_RUN_BYTES = 4096,
     /* Shorter dot products are not worth a vector, and the dot kernel does not convert them. */
     AA_DOTS_SHORT = 8,
@@ -125,6 +125,8 @@ struct aa_matmul_kernels {
     /* Contiguous rows of A, of a vector or more, by a few columns of B. Only for real floats, and
      * for an A that has the kernels' own dtype or `add_alike_runs`. */
     aa_multiply_in_place *few_vectors;
+    /* The same for contiguous columns of A and no conversion. B is no wider than a tile is tall. */
+    aa_multiply_in_place *few_vectors_down;
 
     /* Adds up, in order, `terms` runs of `length` scalars that lie `step` bytes apart. */
     void (*merge)(void *sums, const void *first, int64_t length, int64_t terms, int64_t step);

@@ -58,6 +58,9 @@ AA_INLINE void prefetch(const scalar *base, int64_t offset) {
 #include "pack.inc"
 #include "small.inc"
 #include "tile.inc"
+#if IS_FLOAT
+#include "few_vectors_down.inc"
+#endif
 
 const struct aa_matmul_kernels AA_NAME(TABLE) = {
     .scalar_bytes = SCALAR_BYTES,
@@ -76,6 +79,7 @@ const struct aa_matmul_kernels AA_NAME(TABLE) = {
     .dots = multiply_dots,
 #if IS_FLOAT
     .few_vectors = multiply_few_vectors,
+    .few_vectors_down = multiply_few_vectors_down,
 #endif
     .merge = merge,
     .mirror = mirror,

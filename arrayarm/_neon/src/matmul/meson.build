@@ -1,5 +1,5 @@
 common_sources += files('blocked.c', 'job.c', 'limits.c', 'registry.c', 'schedule.c')
-common_sources += files('staged.c', 'strategy.c')
+common_sources += files('path.c', 'staged.c', 'strategy.c')
 isa_sources += files('float32.c', 'float64.c', 'uint8.c', 'uint16.c', 'uint32.c', 'uint64.c')
 isa_sources += files('probes.c')
 

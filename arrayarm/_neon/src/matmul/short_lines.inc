@@ -16,9 +16,10 @@ AA_INLINE void sum_short_rows(const int dtype, vector sums[DOT_ROWS], const char
     vector own[DOT_ROWS];
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
         aa_prefetch(rows[i], SHORT_LEAD_BYTES + (length - 1) * size_of(dtype));
-        const vector end = dtype == AA_OWN && length < LANES
-                               ? VECTOR(load_partial)(scalars_at(rows[i], 0), length)
-                               : last_lanes(load_as(dtype, rows[i], length - LANES), length - whole);
+        const vector end =
+            dtype == AA_OWN && length < LANES
+                ? VECTOR(load_partial)(scalars_at(rows[i], 0), length)
+                : last_lanes(load_as(dtype, rows[i], length - LANES), length - whole);
         own[i] = VECTOR(fma)(end, x_end, VECTOR(zero)());
     }
     for (int64_t p = 0; p < whole; p += LANES)

@@ -19,8 +19,14 @@ struct small_shape {
 #define MULTIPLY_SPANS multiply_by_eights
 #include "small_span.inc"
 
+#define SPAN 16
+#define MULTIPLY_SPANS multiply_by_sixteens
+#include "small_span.inc"
+
 AA_INLINE void multiply_spans(char *c, const char *a, const void *b, const struct small_shape s) {
-    if (LANES >= 8 && s.n >= 8)
+    if (IS_FLOAT && LANES >= 16 && s.n >= 16)
+        multiply_by_sixteens((scalar *)c, (const scalar *)a, b, s);
+    else if (LANES >= 8 && s.n >= 8)
         multiply_by_eights((scalar *)c, (const scalar *)a, b, s);
     else if (LANES >= 4 && s.n >= 4)
         multiply_by_fours((scalar *)c, (const scalar *)a, b, s);
