@@ -69,6 +69,8 @@ def kernels(bits: int) -> list[Kernel]:
         Kernel("GEMM, unpacked", matmul, "multiply_tile", "fmla", peak="fmla"),
         Kernel("matrix-vector", matmul, "add_runs_own", "fmla"),
         Kernel("vector-matrix", matmul, "add_columns_own", "fmla"),
+        Kernel("short rows by vector", matmul, "short_rows", "fmla", "fcvtl"),
+        Kernel("vector by short rows", matmul, "short_columns", "fmla"),
         Kernel("few vectors", matmul, "multiply_few", "fmla", "fcvtl zip1", peak="fmla"),
         Kernel("complex by vector", matmul, "add_complex_runs", "fmla"),
         Kernel(f"{narrow.lower()} by vector", matmul, f"add_runs_{narrow}", "fmla"),

@@ -7,6 +7,7 @@
 
 AA_INLINE void widen_as(const int dtype, const struct call *call) {
     EACH_GROUP(float) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array */
         __builtin_prefetch((const void *)((uintptr_t)rest.args[0] + rest.lead));
         _Pragma("GCC unroll 8") for (int i = 0; i < AA_GROUP; i += VF32_LANES)
             vf32_store((float *)rest.out + i, dtype == AA_FLOAT16

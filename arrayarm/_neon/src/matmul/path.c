@@ -134,7 +134,6 @@ static aa_multiply_in_place *few_vectors_loop_for(const struct aa_strategy *s,
 
 void aa_choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narrow) {
     struct aa_product *p = &s->first;
-    bool is_transposed = false;
     if (is_small(s)) {
         s->path = AA_PATH_SMALL;
     } else if ((p->m == 1 || p->n == 1) && !has_short_lines(p, narrow->dots)) {
@@ -145,12 +144,13 @@ void aa_choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narro
             p->add_alike_runs = narrow->runs ? narrow->runs->add : p->a_source->add_alike_runs;
             s->instruction = narrow->runs ? narrow->runs->instruction : NULL;
         }
-    } else if ((s->multiply_in_place = few_vectors_loop_for(s, narrow->dots))) {
-        s->path = AA_PATH_FEW_VECTORS;
-        is_transposed = p->m < p->n;
-        if (is_transposed) swap_operands(s);
     } else {
-        s->path = AA_PATH_BLOCKED;
+        s->multiply_in_place = few_vectors_loop_for(s, narrow->dots);
+        s->path = s->multiply_in_place ? AA_PATH_FEW_VECTORS : AA_PATH_BLOCKED;
+    }
+    const bool is_transposed = s->path == AA_PATH_FEW_VECTORS && p->m < p->n;
+    if (is_transposed) swap_operands(s);
+    if (s->path == AA_PATH_BLOCKED) {
         if (narrow->tiles) s->tiles = narrow->tiles;
         s->instruction = s->tiles->instructions[aa_is_int8(p->b_source)];
     }
