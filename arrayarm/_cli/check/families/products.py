@@ -30,6 +30,14 @@ PACKED = ((1031, 1033), (1033, 1039))
 # Still ragged for tiles, but with rows of whole vectors, which some OpenCL kernels need.
 ALIGNED = ((1031, 1040), (1040, 1072))
 ALIGNED_ROWS = ((2053, 1040), (1040,))
+# The cpu has loops of its own for a table of short rows, for a few vectors and for little depth.
+THIN = (
+    *(((2053, width), (width,)) for width in (3, 7, 19)),
+    ((2053,), (2053, 3)),
+    ((301, 263), (263, 3)),
+    ((3, 263), (263, 301)),
+    ((301, 3), (3, 277)),
+)
 # Sums of their products are exact in any order.
 SMALL_INTEGERS = whole_numbers(-4, 4)
 # The same, and their sums soon pass the whole numbers that 16 bits can hold.
@@ -61,6 +69,8 @@ def cases(target: Target) -> Iterator[Case]:
             yield Case("matmul", "xp.matmul(a, b)", {"a": x, "b": y}, _rounded)
 
     if target.is_cpu:
+        for dtype in (single, dtypes.float64):
+            yield from (_exact("a @ b", shapes, dtype) for shapes in THIN)
         # One operand is converted as it is read, and then work follows on each block.
         for left, right in (ROWS, BLOCKED):
             a = Operand(left, dtypes.int8, SMALL_INTEGERS)
@@ -89,6 +99,9 @@ def _of_halves(target: Target) -> Iterator[Case]:
         ):
             yield case("a @ b", shapes, dtype, dtype, dtype)
         yield case("a @ b.T", _turned(BLOCKED), dtype, dtype, dtype)
+        if target.is_cpu:
+            for shapes in THIN:
+                yield case("a @ b", shapes, dtype, dtype, dtype)
         yield case(widening, SPLIT, dtype, dtype, "float32")
         yield case("a @ b", ROWS, dtype, "float32", "float32")
         for shapes in (DIRECT, BLOCKED):
