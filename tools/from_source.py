@@ -9,7 +9,7 @@ from installs import Environment
 from shell import ROOT, Shell
 
 NEWEST_PYTHON = conda.PYTHONS[conda.HOST][-1]
-NEWEST_NUMPY = "numpy==2.5.5"
+NEWEST_NUMPY = "numpy==2.6.0"
 FREE_THREADED_PYTHON = "3.14t"
 
 

@@ -13,7 +13,8 @@ from arrayarm._numpy.registry import NEVER, OWN
 PAGE = Path(__file__).resolve().parents[1] / "docs/numpy.md"
 MARKER = "<!-- tools/numpy_table.py writes the rest of this page. -->\n"
 MODULES = (np, np.linalg, np.fft, np.lib.stride_tricks)
-LEFT_OUT = ("test", "in1d", "row_stack", "trapz")  # the last three are gone from NumPy 2.5
+# All but the first are in only some of the NumPy versions that we support.
+LEFT_OUT = ("test", "in1d", "row_stack", "trapz", "minmax", "top_k")
 HEADINGS = (
     "Our code, on every device",
     "Our code on OpenCL; on cpu, ours for large arrays and NumPy's for small ones",

@@ -11,6 +11,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 NEVER = sys.maxsize
 # Where NumPy's releases differ, our code follows the one that is installed.
 FROM_NUMPY_2_5 = np.lib.NumpyVersion(np.__version__) >= "2.5.0.dev0"
+FROM_NUMPY_2_6 = np.lib.NumpyVersion(np.__version__) >= "2.6.0.dev0"
 # From this size, quicker loops pay for the few microseconds of Python in a routine.
 LOOPED_FROM = 1 << 12
 # From this size, what the cpu's threads save pays for the Python of a routine that uses them.

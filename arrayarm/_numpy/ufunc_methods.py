@@ -26,7 +26,7 @@ from .operands import (
     operands,
 )
 from .quantiles import as_rows
-from .registry import NEVER, OWN, everywhere, require
+from .registry import FROM_NUMPY_2_6, NEVER, OWN, everywhere, require
 from .runs import Combine, fold_runs
 from .ufuncs import ELEMENTWISE, compute, resolve
 
@@ -147,6 +147,9 @@ def _reduceat(
 
 
 def _outer(ufunc: np.ufunc, a: Any, b: Any, /, **kwargs: Any) -> Any:
+    # From that version, a Python number takes the other operand's dtype here as in a plain call.
+    if FROM_NUMPY_2_6 and {type(a), type(b)} & {int, float, complex}:
+        return OWN[ufunc, "__call__"].function(a, b, **kwargs)
     left, right = operands(a, b)
     return OWN[ufunc, "__call__"].function(left[(..., *(None,) * right.ndim)], right, **kwargs)
 
