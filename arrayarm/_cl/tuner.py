@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.protocol import HostArray
 from .matmul import choose, defaults, forget_plans, tuned
 from .matmul.plan import Plan, UnfitError
 from .matmul.problem import describe
@@ -39,15 +40,20 @@ class Search:
         self.rt, self.dtype, self.sizes = rt, dtype, sizes
         self._types = types = tuned.types_of(dtype)
         m, n, k = sizes
-        # With small integers every sum is exact in any order, so one wrong output shows in the
-        # product with a random vector, which the host can afford at any size.
+        # With small integers every sum is exact in any order.
         generator = np.random.default_rng(0)
         a, b = (generator.integers(-3, 4, shape, np.int8) for shape in ((m, k), (k, n)))
-        self._probe = generator.integers(1, 1000, n).astype(np.float64)
-        self._expected = a @ (b @ self._probe)
         self._operands = [rt.upload(a.astype(types.a)), rt.upload(b.astype(types.b))]
         left, right = self._operands
         self._problem = describe(left, right, rt.empty((m, n), types.c))
+        # One wrong sum shows in the product with a random vector, which the host can afford.
+        probe = generator.integers(1, 1000, n).astype(np.float64)
+        unrounded = describe(left, right, out := rt.empty((m, n), types.sums))
+        choose.make_plan(rt, unrounded).run(left, right, out)
+        sums = rt.download(out)
+        with np.errstate(all="ignore"):
+            self._require_equal(sums @ probe, a @ (b @ probe))
+            self._expected = sums.astype(types.c)
 
         plan = choose.make_plan(rt, self._problem)
         self.before = self.after = self._time(plan, hopeless=float("inf"))
@@ -63,7 +69,9 @@ class Search:
             if now + (now - start) / max(count, 1) >= deadline:
                 break
             yield self.attempt(strategy)
-        self._operands.clear()  # the next search needs the memory
+        # The next search needs the memory.
+        self._operands.clear()
+        del self._expected
 
     def attempt(self, strategy: Blocked) -> Trial:
         """Build, check and time one candidate."""
@@ -90,15 +98,17 @@ class Search:
         unwritten = np.iinfo(np.int32).max if self._types.widens_bytes else np.nan
         out = rt.upload(np.full(self.sizes[:2], unwritten, self._types.c))
         plan.run(a, b, out)
-        with np.errstate(all="ignore"):
-            if not np.array_equal(rt.download(out) @ self._probe, self._expected):
-                raise _WrongResultError(f"matmul gives a wrong result on {rt.info.name}")
+        self._require_equal(rt.download(out), self._expected)
         times: list[float] = []
         while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and sum(times) < ENOUGH_SECONDS):
             times.append(rt.measure(lambda: plan.run(a, b, out)))
             if min(times) > hopeless:
                 break
         return statistics.median(times)
+
+    def _require_equal(self, found: HostArray, expected: HostArray) -> None:
+        if not np.array_equal(found, expected):
+            raise _WrongResultError(f"matmul gives a wrong result on {self.rt.info.name}")
 
     def _candidates(self) -> Iterator[Blocked]:
         """The likeliest strategies, and then untried neighbours of the fastest that has any."""
@@ -143,6 +153,8 @@ def neighbours(strategy: Blocked) -> Iterator[Blocked]:
             values: set[int] = {not value}
         elif name == "registers":
             values = {0} if value else set()
+        elif name == "stages":
+            values = {value - 1, value + 1}
         else:
             values = {value * 2, value // 2} | ({value - 1, value + 1} if name == "m0" else set())
         for other in sorted(values):

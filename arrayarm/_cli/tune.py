@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"{rt.name} has no {lacking.pop()}: choose among {', '.join(offered)}")
     jobs = [(dtype, sizes) for dtype in dtypes for sizes in dict.fromkeys(shapes)]
     for dtype, (m, n, k) in jobs:
-        a, b, c = (each.itemsize for each in tuned.types_of(dtype))
+        types = tuned.types_of(dtype)
+        a, b, c = types.a.itemsize, types.b.itemsize, types.sums.itemsize
         if (nbytes := max(m * k * a, k * n * b, m * n * c)) > rt.max_bytes:
             raise MemoryError(
                 f"{m}x{n}x{k} in {dtype} needs an array of {nbytes:,} bytes, and {rt.name} allows "

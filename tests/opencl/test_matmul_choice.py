@@ -182,9 +182,12 @@ def first_choice(device, m, n, k, stack=(), dtype="float32"):
         (Described(BOARD, name="Mali-G710"), (900, 900, 900), "reshaped_right"),
         (Described(BOARD, family="adreno"), (900, 900, 900), "reshaped_right"),
         (Described(BOARD, family="cpu"), (2000, 2000, 2000), "reshaped"),
-        (Described(CARD), (4096, 4096, 4096, (), HALVES), "tiled_tensor"),
+        (Described(CARD), (4096, 4096, 4096, (), HALVES), "tiled_teams"),
+        (Described(CARD), (3001, 3001, 3001, (), HALVES), "tiled_teams"),
+        (Described(CARD), (3000, 3000, 3000, (), BYTES), "tiled_tensor"),
+        (Described(CARD), (32, 32, 32, (9000,), HALVES), "tiled_tensor"),
+        (Described(CARD, capability=10), (4096, 4096, 4096, (), HALVES), "tiled_tensor"),
         (Described(CARD, capability=8), (1000, 1000, 1000, (), BYTES), "tiled_tensor"),
-        (Described(CARD), (3001, 3001, 3001, (), HALVES), "tiled"),
         (Described(CARD), (3000, 3000, 3000, (), "float16 bfloat16 float32"), "tiled"),
         (Described(CARD), (3000, 3000, 3000, (), "float16 float32 float32"), "tiled"),
         (Described(CARD), (3000, 3000, 3000, (), "int8"), "tiled"),
@@ -246,6 +249,6 @@ def test_every_default_is_within_the_limits_of_its_family(family, info):
         for strategy in (*dict(table), *others, *family.narrow_reads.values()):
             assert choose.fits(Described(info), each, strategy), (strategy, each)
     for strategy, _ in family.matrix_instructions:
-        (fitting,) = (each for each in every if choose.fits(Described(info), each, strategy))
-        served = {"sliced": "float32", "tiled_mma": "float64", "tiled_tensor": "float16 int8"}
-        assert fitting.a.name in served[strategy.name].split()
+        fitting = {each.a.name for each in every if choose.fits(Described(info), each, strategy)}
+        served = {"sliced": {"float32"}, "tiled_mma": {"float64"}}
+        assert set() < fitting <= served.get(strategy.name, {"float16", "int8"})

@@ -11,6 +11,7 @@ from matmul_checks import types_named
 from arrayarm._cl.matmul import tuned
 from arrayarm._cl.matmul.mma import TiledMma
 from arrayarm._cl.matmul.registers import Native, Reshaped
+from arrayarm._cl.matmul.teams import TiledTeams
 from arrayarm._cl.matmul.tensor import TiledTensor
 from arrayarm._cl.runtime import DeviceInfo
 
@@ -79,7 +80,7 @@ def test_narrow_dtypes_join_a_file_from_before_them(file):
     old, sizes = tuned.load(CARD), (4096,) * 3
     new = {
         "float16": TiledTensor(128, 64, 32, 8, 8),
-        "bfloat16": TiledTensor(64, 64, 32, 4, 8),
+        "bfloat16": TiledTeams(128, 256, 32, 2, 64, stages=6),
         "int8": TiledTensor(128, 128, 64, 8, 16),
     }
     for dtype, strategy in new.items():

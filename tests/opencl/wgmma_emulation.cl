@@ -1,5 +1,5 @@
-// matmul_wgmma.cl in OpenCL C, with the fragments laid out as in NVIDIA's PTX manual. It rounds to
-// nearest, where tensor cores truncate. The lanes exchange A after the kernel's `refusals`.
+// matmul_sliced_wgmma.cl in OpenCL C, with the fragments laid out as in NVIDIA's PTX manual. It
+// rounds to nearest, where tensor cores truncate. Lanes exchange A after the kernel's `refusals`.
 
 INLINE uint round_one(float x) { return (as_uint(x) + 0x7fff + (as_uint(x) >> 16 & 1)) >> 16; }
 

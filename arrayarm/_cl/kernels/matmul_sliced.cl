@@ -1,4 +1,4 @@
-// A 128 x 128 tile of a float32 product, 16 deep a step, on the instructions of matmul_wgmma.cl.
+// A 128 x 128 tile of a float32 product, 16 deep a step, by way of matmul_sliced_wgmma.cl.
 //
 // A float is exactly the sum of three bfloat16 slices, each 2^8 times smaller than the last. Of the
 // nine products of slices, the three smallest are below float32's rounding and are left out. Tensor

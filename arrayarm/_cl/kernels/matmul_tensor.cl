@@ -5,25 +5,23 @@
 // Each warp makes a block of 16 x 16 patches. It keeps all its patches of b in registers, and reads
 // those of a one ahead, even across the loop's single barrier.
 
-#define STAGE_BYTES (tile_bytes_a + tile_bytes_b)
 #define PATCHES_M (M0 / 2)
 #define PATCHES_N (N0 / 4)
 #define WARPS_N (TILE_N / N0 / 4)
 
-// sums[r] is the instruction's D for columns 8r to 8r + 7 of the patch.
+// sums[r] is the instruction's D for columns 8r to 8r + 7 of the patch. For ADDS_OUTSIDE, see
+// adds_outside in tensor.py.
 INLINE void multiply(value sums[2][4], uint a[2][4], uint b[2][4]) {
-    // Tensor cores truncate a sum of floats, which would make a long one drift towards zero.
-    const bool adds_outside = sizeof(stored_a) == 2;
     value d[2][4];
 #pragma unroll
-    for (int i = 0; i < 8; i++) d[i / 4][i % 4] = adds_outside ? 0 : sums[i / 4][i % 4];
+    for (int i = 0; i < 8; i++) d[i / 4][i % 4] = ADDS_OUTSIDE ? 0 : sums[i / 4][i % 4];
 #pragma unroll
     for (int step = 0; step < 2; step++)
 #pragma unroll
         for (int r = 0; r < 2; r++) mma(d[r], a[step], b[step][r], b[step][r + 2]);
 #pragma unroll
     for (int i = 0; i < 8; i++)
-        sums[i / 4][i % 4] = adds_outside ? sums[i / 4][i % 4] + d[i / 4][i % 4] : d[i / 4][i % 4];
+        sums[i / 4][i % 4] = ADDS_OUTSIDE ? sums[i / 4][i % 4] + d[i / 4][i % 4] : d[i / 4][i % 4];
 }
 
 INLINE void store_sums(__global stored_c *c, const Product *p, const Tile tile, uint top, uint left,
@@ -62,18 +60,10 @@ matmul_tiled(const __global stored_a *restrict a, const __global stored_b *restr
     const uint warp = (uint)get_local_id(0) % GROUP / 32;
     const uint top = warp / WARPS_N * M0 * 8, left = warp % WARPS_N * N0 * 4;
 
-    Stream_a a_stream;
-    Stream_b b_stream;
-    a += tile.at.a + tile.row * p.a.row + tile.first * p.a.column;
-    b += tile.at.b + tile.column * p.b.column + tile.first * p.b.row;
-    open_a(&a_stream, a, p.m - tile.row, tile.depth, p.a.row, p.a.column);
-    open_b(&b_stream, b, p.n - tile.column, tile.depth, p.b.column, p.b.row);
+    Streams streams;
+    open_streams(&streams, a, b, &p, tile);
 #pragma unroll
-    for (int i = 0; i < STAGES; i++) {
-        copy_a(&a_stream, a_tiles + i * STAGE_BYTES);
-        copy_b(&b_stream, b_tiles + i * STAGE_BYTES);
-        close_copies();
-    }
+    for (int i = 0; i < STAGES; i++) copy_stage(&streams, a_tiles + i * STAGE_BYTES);
 
     value sums[PATCHES_M][PATCHES_N][2][4];
 #pragma unroll
@@ -99,17 +89,14 @@ matmul_tiled(const __global stored_a *restrict a, const __global stored_b *restr
         await_copies(STAGES - 2);
         synchronize_local();
         const uint spent = current;
-        current = current == (STAGES - 1) * STAGE_BYTES ? 0 : current + STAGE_BYTES;
+        current = next_stage(current);
         read_a(a_patches[0], a_tiles + current, top);
 #pragma unroll
         for (int j = 0; j < PATCHES_N; j++) {
             multiply(sums[PATCHES_M - 1][j], a_patches[1], b_patches[j]);
             read_b(b_patches[j], b_tiles + current, left + 16 * j);
         }
-        // The last rounds clear their stages, which is cheaper than a test.
-        copy_a(&a_stream, a_tiles + spent);
-        copy_b(&b_stream, b_tiles + spent);
-        close_copies();
+        copy_stage(&streams, a_tiles + spent);
     }
     await_copies(0);  // or they might land in the memory of the next group
     store_sums(c, &p, tile, top, left, sums);

@@ -1,13 +1,15 @@
-// Takes one operand's tiles to local memory, and from there to registers. Included once a SIDE.
+// Takes one operand's tiles to local memory, and from there to tensor cores. Included once a SIDE.
 //
 // A tile is EXTENT x TILE_K: x runs down a or across b. In both memories it is lines along k, if
-// ALONG_K, or else along x, which are copied LOAD elements at a time.
+// ALONG_K, or else along x, which are copied LOAD elements at a time. In local memory, lines of
+// more than 128 bytes are cut into panels of that width.
 
 #define NAME(x) JOIN(x, SIDE)
 #define BYTES ((int)sizeof(NAME(stored_)))
 #define LINES (ALONG_K ? EXTENT : TILE_K)
 #define LINE (ALONG_K ? TILE_K : EXTENT)
 #define DOWN (GROUP * LOAD / LINE)
+#define PITCH (LINE * BYTES < 128 ? LINE * BYTES : 128)
 
 // The instructions transpose bytes only in pairs. Index g + 8r of a patch is then x = 2g + r.
 enum { NAME(is_interleaved_) = !ALONG_K && BYTES == 1, NAME(tile_bytes_) = LINES * LINE * BYTES };
@@ -20,9 +22,8 @@ typedef struct {
 
 // Eight adjacent lines are read together, 16 bytes of each. This parts their banks.
 INLINE uint NAME(place_)(uint line, uint byte) {
-    const uint pitch = LINE * BYTES;
-    const uint turn = pitch < 128 ? line * pitch / 128 % (pitch / 16) : line % 8;
-    return line * pitch + (byte ^ turn * 16);
+    const uint turn = line * PITCH / 128 % (PITCH / 16);
+    return (byte / PITCH * LINES + line) * PITCH + (byte % PITCH ^ turn * 16);
 }
 
 INLINE void NAME(open_)(NAME(Stream_) *stream, const __global NAME(stored_) *corner, long length,
@@ -53,6 +54,13 @@ INLINE void NAME(copy_)(NAME(Stream_) *stream, __local uchar *tile) {
     stream->k_left -= TILE_K;
 }
 
+#ifdef WGMMA_COLUMNS
+// Tells wgmma where the lines from `x` are, at one `step` of 32 bytes along k.
+INLINE Description NAME(describe_)(const __local uchar *tile, uint x, int step) {
+    tile += ALONG_K ? x * PITCH + 32 * step : (x * BYTES / PITCH * LINES + 16 * step) * PITCH;
+    return describe_matrix(tile, PITCH, LINES * PITCH);
+}
+#else
 // Reads the patch of 16 from `x`, as the words of the instruction's A for each half of the depth.
 INLINE void NAME(read_)(uint patch[2][4], const __local uchar *tile, uint x) {
     const uint lane = get_local_id(0) % 32;
@@ -61,25 +69,27 @@ INLINE void NAME(read_)(uint patch[2][4], const __local uchar *tile, uint x) {
         uint *const words = patch[step];
         if (ALONG_K) {
             const uint place = NAME(place_)(lane % 16, 32 * step + lane / 16 * 16);
-            read_matrices(words, tile + x * LINE * BYTES + place, false);
+            read_matrices(words, tile + x * PITCH + place, false);
         } else if (BYTES == 2) {
             const uint place = NAME(place_)(lane / 16 * 8 + lane % 8, 2 * x + lane / 8 % 2 * 16);
-            read_matrices(words, tile + 16 * step * LINE * BYTES + place, true);
+            read_matrices(words, tile + 16 * step * PITCH + place, true);
         } else {
             uint pairs[4];
-            read_matrices(pairs, tile + 32 * step * LINE + NAME(place_)(lane, x), true);
+            read_matrices(pairs, tile + 32 * step * PITCH + NAME(place_)(lane, x), true);
 #pragma unroll
             for (int i = 0; i < 4; i++)
                 words[i] = pick_bytes(pairs[i & 2], pairs[i | 1], i % 2 ? 0x7531 : 0x6420);
         }
     }
 }
+#endif
 
 #undef NAME
 #undef BYTES
 #undef LINES
 #undef LINE
 #undef DOWN
+#undef PITCH
 #undef SIDE
 #undef EXTENT
 #undef ALONG_K

@@ -14,6 +14,7 @@ from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced, has_wgmma
 from .stacked import Stacked
 from .strategy import Blocked
+from .teams import TiledTeams
 from .tensor import TiledTensor, has_tensor_cores
 from .tiled import Tiled, TiledDots
 from .vector import Columns, Rows
@@ -82,6 +83,19 @@ DESKTOP = Defaults(
 )
 
 _NVIDIA_ROWS = Rows(group=128, lanes=128, vector_bytes=16, m0=2, unroll=2, aligned=True)
+_FOR_HALVES = (
+    (TiledTeams(128, 256, 64, 2, 64), 14.5),
+    (TiledTeams(128, 128, 64, 2, 32, stages=5), 9.9),
+    (TiledTeams(128, 128, 32, 2, 32, stages=6), 9.2),
+    (TiledTeams(64, 128, 64, 2, 32), 8),
+    (TiledTeams(128, 64, 64, 2, 16), 6.7),
+    (TiledTeams(64, 64, 64, 2, 16, stages=5), 6.2),
+    (TiledTensor(128, 128, 32, 8, 16), 5.3),
+    (TiledTensor(64, 64, 32, 4, 8), 4),
+    (TiledTensor(32, 128, 32, 4, 8), 3.9),
+    (TiledTensor(32, 32, 32, 4, 4), 2),
+    (TiledTensor(64, 16, 32, 4, 4), 1.4),
+)
 
 NVIDIA = replace(
     DESKTOP,
@@ -108,10 +122,9 @@ NVIDIA = replace(
         (TiledMma(32, 32, 16, 4, 4), 1.0),
         (TiledMma(64, 64, 16, 4, 8), 1.73),
         (TiledMma(128, 128, 8, 8, 8), 1.85),
-        (TiledTensor(128, 128, 32, 8, 16), 5),
-        (TiledTensor(64, 64, 32, 4, 8), 3),
-        (TiledTensor(128, 128, 64, 8, 16), 10),
-        (TiledTensor(64, 64, 64, 4, 8), 6),
+        *_FOR_HALVES,
+        # The same tiles hold twice as many bytes, and take as long.
+        *((replace(each, tile_k=2 * each.tile_k), 2 * speed) for each, speed in _FOR_HALVES),
     ),
     direct_products=1 << 21,
     unit_rate=2.4e11,
@@ -202,7 +215,12 @@ CPUS = {16: _cpu(8, 16), 32: _cpu(6, 32), 64: _cpu(12, 64, ((Native(8, 16, 1, 16
 def for_device(rt: Runtime) -> Defaults:
     """The defaults of the device's kind, less those for instructions that it lacks."""
     usual = _for_kind(rt)
-    offered = {Sliced: has_wgmma, TiledMma: has_mma, TiledTensor: has_tensor_cores}
+    offered = {
+        Sliced: has_wgmma,
+        TiledMma: has_mma,
+        TiledTensor: has_tensor_cores,
+        TiledTeams: has_wgmma,
+    }
     return replace(
         usual,
         matrix_instructions=tuple(

@@ -60,6 +60,8 @@ class Matrix(NamedTuple):
     column: int
     stack: Shape
     """Innermost first."""
+    is_padded: bool = False
+    """Whether zeros fill up the last vector of each line."""
 
     @property
     def transposed(self) -> "Matrix":
@@ -70,7 +72,7 @@ class Matrix(NamedTuple):
 
     def has_aligned_rows(self, length: int, width: int) -> bool:
         """Whether each row of that length is made of whole, aligned vectors of `width`."""
-        spans = (length, self.offset, self.row, *self.stack)
+        spans = (0 if self.is_padded else length, self.offset, self.row, *self.stack)
         return self.column == 1 and not any(span % width for span in spans)
 
 

@@ -73,7 +73,7 @@ class Sliced(Blocked):
     def _instructions(self, rt: Runtime) -> tuple[str, Amend | None]:
         if not has_wgmma(rt):
             raise UnfitError("this device has no wgmma instructions")
-        return load("matmul_wgmma"), nvidia.unlock_hopper
+        return load("matmul_hopper", "matmul_sliced_wgmma"), nvidia.unlock_hopper
 
 
 def has_wgmma(rt: Runtime) -> bool:

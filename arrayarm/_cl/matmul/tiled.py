@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ..._core.dtypes import DType
 from .. import nvidia
-from ..runtime import DeviceInfo, Kernel, Runtime
+from ..runtime import Amend, DeviceInfo, Kernel, Runtime
 from ..sources import load
 from . import dots
 from .elements import header, vector_type, widest_vector
@@ -91,7 +91,8 @@ class Tiled(Blocked):
 
     def kernel(self, plan: Plan, p: Problem) -> Kernel:
         source, options = self.source(plan.rt, p), nvidia.register_limit(plan.rt, self.registers)
-        return plan.kernel("matmul_tiled", source, group=self.footprint.items, options=options)
+        group, amend = self.footprint.items, self._amendment()
+        return plan.kernel("matmul_tiled", source, group=group, options=options, amend=amend)
 
     def source(self, rt: Runtime, p: Problem) -> str:
         return "\n".join([self.tile_source(p), load("matmul_tiled")])
@@ -110,6 +111,9 @@ class Tiled(Blocked):
                 load("matmul_tile"),
             ]
         )
+
+    def _amendment(self) -> Amend | None:
+        return None
 
     @property
     def _sizes_source(self) -> str:

@@ -21,6 +21,7 @@ from .problem import Types
 from .registers import Native, Reshaped, ReshapedRight
 from .sliced import Sliced
 from .strategy import Blocked, require
+from .teams import TiledTeams
 from .tensor import TiledTensor
 from .tiled import Tiled, TiledDots
 
@@ -30,10 +31,9 @@ REACH = 2
 # ... where all lengths from this one up count as equal.
 LARGE = 1024
 
-STRATEGIES = {
-    kind.name: kind
-    for kind in (Native, ReshapedRight, Reshaped, Tiled, TiledDots, TiledMma, TiledTensor, Sliced)
-}
+_IN_REGISTERS = Native, ReshapedRight, Reshaped
+_IN_LOCAL_MEMORY = Tiled, TiledDots, TiledMma, TiledTensor, TiledTeams, Sliced
+STRATEGIES = {kind.name: kind for kind in (*_IN_REGISTERS, *_IN_LOCAL_MEMORY)}
 # Of the operands. "int8" stands for bytes of either sign that make int32.
 DTYPES = "float32", "float64", "float16", "bfloat16", "int8"
 
@@ -60,9 +60,9 @@ def path() -> Path:
 
 
 def types_of(dtype: str) -> Types:
-    """The product that is tuned for one of `DTYPES`. Its result holds the sums unrounded."""
+    """The product that is tuned for one of `DTYPES`."""
     operand = dtypes.named(dtype)
-    return Types(operand, operand, dtypes.int32 if dtype == "int8" else dtypes.computed_as(operand))
+    return Types(operand, operand, dtypes.int32 if dtype == "int8" else operand)
 
 
 def _serves(dtype: str, types: Types) -> bool:

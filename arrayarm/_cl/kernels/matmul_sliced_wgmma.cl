@@ -4,9 +4,6 @@
 //   in d[4j + 2r + e], D[16w + g + 8r][8j + 2t + e].
 // B is in local memory, where word 64j + 32h + 4g + t holds B[8h + 2t][8j + g] and the next below.
 
-// These lines compile as comments; see unlock_hopper in nvidia.py.
-#define HOPPER "//sm_90a "
-
 #define FOUR(kind, x, i) kind(x[i]), kind(x[i + 1]), kind(x[i + 2]), kind(x[i + 3])
 #define SIXTEEN(kind, x, i) \
     FOUR(kind, x, i), FOUR(kind, x, i + 4), FOUR(kind, x, i + 8), FOUR(kind, x, i + 12)
@@ -40,11 +37,6 @@ INLINE void fetch_two(const __global float *source, float *x, float *y) {
 
 INLINE void fetch_four(const __global float *source, float *x) {
     __asm__ volatile("ld.global.v4.f32 {%0, %1, %2, %3}, [%4];" : FOUR("=f", x, 0) : "l"(source));
-}
-
-// Due between writing B and the barrier before its use. It waits for loads too, so those go after.
-INLINE void publish_local(void) {
-    __asm__ volatile(HOPPER "fence.proxy.async.shared::cta;\n" ::: "memory");
 }
 
 // One barrier, which the first team of a group reaches before its products and the second after.
