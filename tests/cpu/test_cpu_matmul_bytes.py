@@ -62,8 +62,20 @@ def test_every_tail_of_a_vector_product():
 
 
 def test_many_short_lines_by_one_vector():
-    check((33, 13), (13, 1), BY_ROWS)
-    check((1, 13), (13, 33), BY_DEPTH)
+    for length, mix in with_mixes_in_turn([1, 2, 3, 4, 8, 15, 16, 17, 31, 32, 33, 63, 190, 192]):
+        for lines in (32, 49 + length):
+            check((lines, length), (length, 1), BY_ROWS, mix)
+            check((1, lines), (lines, length), BY_ROWS, mix)
+    check((2, 1, 53, 13), (3, 13, 1), mixes=MIXES[1:2])
+    check((2, 1, 1, 53), (3, 53, 13), mixes=MIXES[2:3])
+
+
+def test_short_lines_that_overlap():
+    samples = guarded(whole_numbers((70,), "uint8", 1))
+    windows = np.lib.stride_tricks.sliding_window_view(samples, 5)
+    for matrix in (windows, windows.T, windows[::-1], windows[::2], windows[::2].T):
+        vector = whole_numbers((matrix.shape[1], 1), "int8", 2)
+        assert np.array_equal(matmul(matrix, vector, np.int32), in_int32(matrix, vector))
 
 
 def test_every_count_of_few_vectors():
@@ -129,6 +141,8 @@ def test_long_sums_wrap(m, n):
         ((70, 1100), (1100, 150)),
         ((2, 9, 9001), (2, 9001, 12)),
         ((4099, 384), (384, 1)),
+        ((200_003, 3), (3, 1)),
+        ((1, 100_003), (100_003, 7)),
         ((1025, 384), (384, 5)),
         ((3, 384), (384, 2049)),
         ((1, 300), (300, 8195)),

@@ -64,6 +64,22 @@ def test_every_tail_of_a_vector_product():
         check((2, 1, length), (2, length, 1), DENSE[:1])
 
 
+def test_many_rows_shorter_than_a_vector():
+    for length in (8, 9, 15):
+        check((35, length), (length, 1))
+        for half in HALVES:
+            a, x = (integers(shape, length, 1) for shape in ((35, length), (length, 1)))
+            marked = a.astype(half)
+            marked[::2, -1] = np.inf  # which the next row's load takes in
+            result = matmul(marked, x.astype(half), half)
+            assert np.array_equal(result[1::2], rounded(a @ x, half)[1::2])
+
+
+def test_every_tail_of_a_packed_row():
+    for width in (9, 15, 16, 17, 33, 47, 48, 49, 65):
+        check((9, 11), (11, width), DENSE[:1])
+
+
 def test_stacks_that_broadcast():
     for m, k, n in PATHS:
         check((2, 1, m, k), (3, k, n), BOTH_WAYS)

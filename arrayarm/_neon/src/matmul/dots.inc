@@ -154,9 +154,19 @@ static bool try_short_rows(scalar *y, struct aa_dots d, scalar *scratch) {
 #if IS_FLOAT
     if (d.parts != 1 || d.x_row != 0 || d.rows < LANES) return false;
     if (d.length <= 4 || d.length > SHORT_ALONG_VECTORS * LANES) return false;
-    if (!loads_a(&d, d.a_col, d.length)) return false;
+    if (!loads_a(&d, d.a_col, LANES)) return false;
     if (aa_converts(d.a_source) && !d.a_source->add_alike_runs) return false;
-    if (!loads_x_along(&d)) stage_x(&d, scratch, false);
+    const bool reads_before_rows = aa_converts(d.a_source) && d.length < LANES;
+    if (reads_before_rows && d.a_row <= 0) return false;
+    if (reads_before_rows || !loads_x_along(&d)) stage_x(&d, scratch + LANES, false);
+    if (reads_before_rows) { /* the first rows have too little before them */
+        const int64_t count = divide_up((LANES - d.length) * d.a_col, d.a_row);
+        struct aa_dots first = piece_of(&d, 0, count, 0, d.length);
+        stage_a(&first, scratch + 2 * LANES, false);
+        dots_of_length(y, first, d.length);
+        d = piece_of(&d, first.rows, d.rows, 0, d.length);
+        y += first.rows;
+    }
     short_rows(y, &d);
 #else
     (void)y, (void)d, (void)scratch;

@@ -67,12 +67,16 @@ AA_INLINE void store_halves(int dtype, uint16_t *to, vf32 sums) {
 }
 
 static void round_sums(int dtype, void *halves, const void *sums, int64_t count) {
-    uint16_t *to = halves, rest[LANES];
+    uint16_t *to = halves;
     const float *from = sums;
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES) store_halves(dtype, to + i, vf32_load(from + i));
-    if (i == count) return;
-    store_halves(dtype, rest, vf32_load_partial(from + i, count - i));
-    memcpy(to + i, rest, (count - i) * sizeof *to);
+    const int64_t last = count - LANES;
+    if (last < 0) {
+        uint16_t padded[LANES];
+        store_halves(dtype, padded, vf32_load_partial(from, count));
+        memcpy(to, padded, count * sizeof *to);
+        return;
+    }
+    for (int64_t i = 0; i < last; i += LANES) store_halves(dtype, to + i, vf32_load(from + i));
+    store_halves(dtype, to + last, vf32_load(from + last));
 }
 #endif

@@ -2,7 +2,7 @@
  *
  * A block is `count` lines (rows of A, columns of B) that are `depth` long. It becomes panels of
  * `width` lines, each stored as [depth][width]. The last panel is padded to whole vectors with
- * zeros or repeats, whose products are never stored. Strides here are in scalars. */
+ * zeros or neighbours, whose products are never stored. Strides here are in scalars. */
 
 /* Steps of depth that are copied to one panel before the next panel has its turn. */
 #define PACK_RUN 8
@@ -117,6 +117,41 @@ static void pack_converting(scalar *panels, struct source_lines from, scalar *st
         }
 }
 
+#if LOADS_HALVES
+/* As pack_by_copying, for adjacent columns of 16-bit floats. A row's last vector may run on towards
+ * the next row, which must be a vector or more ahead. */
+AA_INLINE void pack_half_cols_as(const int dtype, scalar *restrict panels,
+                                 const struct source_lines from) {
+    for (int64_t start = 0; start < from.depth; start += PACK_RUN)
+        for (int64_t line = 0; line < from.count; line += TILE_COLS) {
+            const int64_t left = from.count - line;
+            for (int64_t p = start; p < min64(start + PACK_RUN, from.depth); p++) {
+                const char *source = from.first + p * from.depth_stride + line * size_of(dtype);
+                scalar *to = panels + line * from.depth + p * TILE_COLS;
+                for (int i = 0; i < TILE_COLS * size_of(dtype); i += 64)
+                    aa_prefetch(source, PACK_RUN * from.depth_stride + i);
+                if (left >= TILE_COLS) {
+                    UNROLLED for (int i = 0; i < TILE_COLS; i += LANES)
+                        VECTOR(store)(to + i, load_as(dtype, source, i));
+                } else if (p + 1 < from.depth) {
+                    for (int i = 0; i < left; i += LANES)
+                        VECTOR(store)(to + i, load_as(dtype, source, i));
+                } else {
+                    memset(to, 0, TILE_COLS * sizeof *to);
+                    widen_run(dtype, to, (const void *)source, left);
+                }
+            }
+        }
+}
+
+static __attribute__((noinline)) void pack_half_cols(scalar *panels, struct source_lines from) {
+    if (from.source->dtype == AA_FLOAT16)
+        pack_half_cols_as(AA_FLOAT16, panels, from);
+    else
+        pack_half_cols_as(AA_BFLOAT16, panels, from);
+}
+#endif
+
 static void pack_complex_a(scalar *restrict panels, struct lines from) {
     for (int64_t row = 0; row < from.count; row += TILE_ROWS) {
         int rows = min64(TILE_ROWS, from.count - row);
@@ -182,6 +217,12 @@ static void pack_b(void *panels, const struct aa_product *block, void *staged) {
     if (aa_converts(block->b_source)) {
         const struct source_lines cols = {block->b_source, block->b,     block->n,
                                           block->k,        block->b_col, block->b_row};
+#if LOADS_HALVES
+        if (aa_is_half(cols.source->dtype) && block->b_col == 2 && block->b_row >= 2 * LANES) {
+            pack_half_cols(panels, cols);
+            return;
+        }
+#endif
         pack_converting(panels, cols, staged, TILE_COLS, pack_cols);
         return;
     }

@@ -4,7 +4,7 @@
  * divides only rows among threads, so they must not be very long. */
 #define SHALLOW_DEPTH 4
 #define SHALLOW_MAX_WIDTH 32768
-#define SHORT_LINES_TILED_FROM 32
+#define SHORT_LINES_FROM 32
 #define FEW_VECTORS_DEPTH_EACH 16
 
 static bool has_own_floats(const struct aa_strategy *s) {
@@ -99,21 +99,24 @@ static bool has_few_float_vectors_down(const struct aa_strategy *s) {
     return p->a_row == s->element_bytes && p->n <= lanes;
 }
 
-/* Whether a matrix of bytes has many lines that are too short for the dot kernel. Tiles take those
- * faster than the 32-bit kernels do, even by one vector. */
-static bool has_short_lines(const struct aa_product *p, const struct aa_byte_dots *dots) {
-    return dots && p->k >= AA_DOTS_SHORT && p->k < dots->vector_bytes &&
-           max64(p->m, p->n) >= SHORT_LINES_TILED_FROM && (p->m >= p->n ? p->a_col : p->b_row) == 1;
+/* Whether rows of bytes are so short that starting and ending each would take most of the time. */
+static bool has_short_rows(const struct aa_product *p, const struct aa_byte_dots *dots) {
+    return p->a_col == 1 && p->a_row > 0 && p->k <= dots->short_row_bytes &&
+           p->m >= SHORT_LINES_FROM && p->b_col == 0;
 }
 
 /* The loop for bytes that suits the layout of a product in the dot kernel's terms, if any does. */
 static aa_multiply_in_place *byte_loop_for(const struct aa_product *p,
                                            const struct aa_byte_dots *dots) {
+    const bool runs_down = p->a_row == 1 && p->m >= dots->vector_bytes;
+    if (has_short_rows(p, dots) && !runs_down) return dots->short_rows;
     if (p->a_col == 1 && p->k >= dots->vector_bytes) {
         if (p->b_row == 1 && (p->m == 1 || p->b_col != 0)) return dots->pairs;
         if (p->b_col == 0) return dots->along;
     }
-    return p->a_row == 1 && p->b_col == 0 && p->m >= dots->vector_bytes ? dots->down : NULL;
+    if (p->b_col != 0) return NULL;
+    if (runs_down) return dots->down;
+    return p->a_row == 1 && p->a_col > 0 && p->k >= SHORT_LINES_FROM ? dots->short_columns : NULL;
 }
 
 /* Whether the dot kernel runs along two contiguous operands of one 16-bit float dtype. */
@@ -136,7 +139,7 @@ void aa_choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narro
     struct aa_product *p = &s->first;
     if (is_small(s)) {
         s->path = AA_PATH_SMALL;
-    } else if ((p->m == 1 || p->n == 1) && !has_short_lines(p, narrow->dots)) {
+    } else if (p->m == 1 || p->n == 1) {
         s->path = AA_PATH_DOTS;
         restate_as_dots(s);
         if (narrow->dots) s->multiply_in_place = byte_loop_for(p, narrow->dots);

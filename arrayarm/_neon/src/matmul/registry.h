@@ -5,7 +5,7 @@
 /* Dot products of int8 and uint8 that read A where it lies. The last vector of a line of A overlaps
  * the one before it, which may lie in an earlier band or chunk, so whole lines must fill one. */
 struct aa_byte_dots {
-    int vector_bytes;
+    int vector_bytes, short_row_bytes;
     /* For profiles, what multiplies an unsigned and a signed B. */
     const char *instructions[2];
     /* Contiguous rows of A, by a few columns of B. */
@@ -14,6 +14,9 @@ struct aa_byte_dots {
     aa_multiply_in_place *pairs;
     /* Contiguous columns of A, by one column of B. */
     aa_multiply_in_place *down;
+    /* By one column of B, for lines at a positive stride: rows of up to short_row_bytes, and
+     * columns that do not fill a vector. */
+    aa_multiply_in_place *short_rows, *short_columns;
 };
 
 /* A loop that multiplies float16 without converting it first. */

@@ -34,9 +34,10 @@ AA_INLINE void sum_short_rows(const int dtype, vector sums[DOT_ROWS], const char
 AA_INLINE void short_rows_as(const int dtype, scalar *y, const struct aa_dots d) {
     enum { BLOCK = LANES > DOT_ROWS ? LANES : DOT_ROWS };
     const scalar *x = scalars_at(d.x, 0);
-    const vector x_end = d.length < LANES ? VECTOR(load_partial)(x, d.length)
-                                          : last_lanes(VECTOR(load)(x + d.length - LANES),
-                                                       (d.length - 1) % LANES + 1);
+    const vector x_end =
+        dtype == AA_OWN && d.length < LANES
+            ? VECTOR(load_partial)(x, d.length)
+            : last_lanes(VECTOR(load)(x + d.length - LANES), (d.length - 1) % LANES + 1);
     for (int64_t row = 0; row < d.rows; row += BLOCK) {
         vector sums[BLOCK];
         _Pragma("GCC unroll 1") for (int first = 0; first < BLOCK; first += DOT_ROWS) {
@@ -60,7 +61,8 @@ AA_INLINE void short_rows_as(const int dtype, scalar *y, const struct aa_dots d)
     }
 }
 
-/* Contiguous rows of A by an x of adjacent scalars. 16-bit floats must fill a vector. */
+/* Contiguous rows of A by an x of adjacent scalars. With 16-bit floats, each row and x are read
+ * in whole vectors, of which the last may start before them. */
 static __attribute__((noinline)) void short_rows(scalar *y, const struct aa_dots *d) {
     if (LOADS_HALVES && d->a_source->dtype == AA_FLOAT16)
         short_rows_as(AA_FLOAT16, y, *d);

@@ -244,10 +244,15 @@ static void multiply_down(const struct aa_product *p, struct aa_workspace *works
         }
 }
 
+#include "short_lines.inc"
+
 const struct aa_byte_dots AA_NAME(aa_byte_dots) = {
     .vector_bytes = VECTOR_BYTES,
+    .short_row_bytes = SHORT_ROW_BYTES,
     .instructions = DOT_INSTRUCTIONS,
     .along = multiply_along,
     .pairs = multiply_row_pairs,
     .down = multiply_down,
+    .short_rows = multiply_short_rows,
+    .short_columns = multiply_short_columns,
 };

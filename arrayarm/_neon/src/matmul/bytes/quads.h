@@ -16,6 +16,9 @@
      add_quads(sums, a, b, b_is_signed)               adds each lane's four products to that lane
      add_products(sums, a, b, b_is_signed)            adds them to any lanes
      sum_each(vectors)                the totals of four vectors
+     sum_in_squares(vectors)          the same in each 16 bytes
+     load_squares(first, stride)      a vector whose squares lie `stride` bytes apart
+     spread_quads(first)              a vector whose square i is four of quad i
      transpose_squares(lines)         16 bytes of four lines become four squares, in order of depth
      interleave_squares(steps)        16 lines at four depths become four squares, in order of lines
      interleave_quads(steps)          the same in each 16 bytes of whole vectors */

@@ -59,6 +59,19 @@ AA_INLINE square sum_each(const vquads v[4]) {
     return vpaddq_u32(vpaddq_u32(v[0], v[1]), vpaddq_u32(v[2], v[3]));
 }
 
+#define sum_in_squares sum_each
+
+AA_INLINE vquads load_squares(const char *first, int64_t stride) {
+    (void)stride;
+    return load_quads(first);
+}
+
+AA_INLINE vquads spread_quads(const char *first) {
+    uint32_t quad;
+    memcpy(&quad, first, sizeof quad);
+    return splat(quad);
+}
+
 /* Two rounds of zips, of elements of `bits`. */
 #define ZIP_FOUR(v, type, bits)                                                             \
     const type low02 = vzip1q_u##bits((type)v[0], (type)v[2]);                              \

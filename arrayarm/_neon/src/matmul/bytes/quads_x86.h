@@ -91,10 +91,40 @@ AA_INLINE vquads add_zipped(vquads a, vquads b) {
            (vquads)WIDE(unpackhi_epi32)((native)a, (native)b);
 }
 
+AA_INLINE vquads sum_in_squares(const vquads v[4]) {
+    return add_zipped(add_zipped(v[0], v[2]), add_zipped(v[1], v[3]));
+}
+
 AA_INLINE square sum_each(const vquads v[4]) {
-    const vquads parts = add_zipped(add_zipped(v[0], v[2]), add_zipped(v[1], v[3]));
+    const vquads parts = sum_in_squares(v);
     square sums = {0};
     UNROLLED for (int i = 0; i < LANES; i += 4)
         sums += (square){parts[i], parts[i + 1], parts[i + 2], parts[i + 3]};
     return sums;
 }
+
+#if defined(AA_ISA_AVX512)
+AA_INLINE vquads load_squares(const char *first, int64_t stride) {
+    native v = _mm512_broadcast_i32x4((__m128i)load_square(first));
+    UNROLLED for (int i = 1; i < 4; i++)
+        v = _mm512_mask_broadcast_i32x4(v, 0xF << 4 * i, (__m128i)load_square(first + i * stride));
+    return (vquads)v;
+}
+
+AA_INLINE vquads spread_quads(const char *first) {
+    const vquads order = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+    return (vquads)_mm512_permutexvar_epi32((native)order, (native)load_squares(first, 0));
+}
+#else
+AA_INLINE vquads load_squares(const char *first, int64_t stride) {
+    return (vquads)_mm256_set_m128i((__m128i)load_square(first + stride),
+                                    (__m128i)load_square(first));
+}
+
+AA_INLINE vquads spread_quads(const char *first) {
+    const vquads order = {0, 0, 0, 0, 1, 1, 1, 1};
+    int64_t quads;
+    memcpy(&quads, first, sizeof quads);
+    return (vquads)_mm256_permutevar8x32_epi32(_mm256_set1_epi64x(quads), (native)order);
+}
+#endif
