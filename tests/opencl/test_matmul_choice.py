@@ -205,6 +205,12 @@ def test_choice_by_device_and_shape(described, sizes, name):
     assert first_choice(described, *sizes).strategy.name == name
 
 
+def test_large_products_take_the_largest_tiles():
+    for dtype in (HALVES, "bfloat16 bfloat16 float32"):
+        strategy = first_choice(Described(CARD), 6000, 4000, 5000, dtype=dtype).strategy
+        assert (strategy.tile_m, strategy.tile_n) == (128, 256)
+
+
 def test_tiny_matrices_in_a_stack_of_two_axes_get_no_tiles():
     shapes = (900, 1, 4, 4), (1, 900, 4, 4), (900, 900, 4, 4)
     views = (View(None, dtypes.float32, shape, row_major_strides(shape)) for shape in shapes)
@@ -244,7 +250,7 @@ def test_every_default_is_within_the_limits_of_its_family(family, info):
     every = [*map(Types.of, dtypes.STANDARD[1:]), *narrow]
     for each in every:
         table = family.blocked[max(each.sums.itemsize, 4)]
-        table += family.dot_products if each.widens_bytes else ()
+        table += family.dot_products + family.byte_instructions if each.widens_bytes else ()
         others = family.matrix_vector, family.dot, family.columns, family.stacked
         for strategy in (*dict(table), *others, *family.narrow_reads.values()):
             assert choose.fits(Described(info), each, strategy), (strategy, each)

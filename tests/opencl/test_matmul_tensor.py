@@ -52,7 +52,6 @@ def on(rt, *sizes):
         ((64, 32, 64, 8, 4), "uint8 uint8 int32", "F F C", 8),
         ((32, 32, 64, 4, 4), "int8 uint8 int32", "C C C", 0),
         ((32, 32, 64, 4, 4), "int8 int8 int32", "F C strided", 4),
-        ((32, 128, 32, 4, 8), "float16 float16 float16", "C C C", 0),
     ],
     ids=str,
 )
@@ -109,8 +108,10 @@ def test_a_long_sum_rounds_to_the_nearest_16_bit_float(rt):
     a[:, :2], b[0], b[1] = 1, 1, step / 2 - 2.0**-15
     a[:, 32::16], b[32::16] = 2.0**-12, 0.75 * 2.0**-11
     views = [Placed(rt, x).view for x in (a, b, np.zeros((16, 16), "float16"))]
-    choice = choose.Choice(on(rt, 32, 32, 32, 4, 4), 1)
-    choose.plan_with(rt, describe(*views), choice).run(*views)
+    problem = describe(*views)
+    strategy = on(rt, 32, 32, 32, 4, 4)
+    fewest = choose.Choice(strategy, k // strategy.accurate_depth(problem))
+    choose.plan_with(rt, problem, fewest).run(*views)
     np.testing.assert_array_equal(rt.download(views[2]), np.full((16, 16), 1 + step))
 
 

@@ -8,8 +8,10 @@
 #define BYTES ((int)sizeof(NAME(stored_)))
 #define LINES (ALONG_K ? EXTENT : TILE_K)
 #define LINE (ALONG_K ? TILE_K : EXTENT)
-#define DOWN (GROUP * LOAD / LINE)
 #define PITCH (LINE * BYTES < 128 ? LINE * BYTES : 128)
+// The group copies DOWN lines by ACROSS elements at once: from one panel, if that is large enough.
+#define ACROSS (GROUP * LOAD / LINES > PITCH / BYTES ? GROUP * LOAD / LINES : PITCH / BYTES)
+#define DOWN (GROUP * LOAD / ACROSS)
 
 // The instructions transpose bytes only in pairs. Index g + 8r of a patch is then x = 2g + r.
 enum { NAME(is_interleaved_) = !ALONG_K && BYTES == 1, NAME(tile_bytes_) = LINES * LINE * BYTES };
@@ -29,7 +31,7 @@ INLINE uint NAME(place_)(uint line, uint byte) {
 INLINE void NAME(open_)(NAME(Stream_) *stream, const __global NAME(stored_) *corner, long length,
                         int depth, long x_stride, long k_stride) {
     const uint piece = (uint)get_local_id(0) % GROUP * LOAD;
-    const int line = piece / LINE, along = piece % LINE;
+    const int line = piece / ACROSS, along = piece % ACROSS;
     stream->line_stride = ALONG_K ? x_stride : k_stride;
     stream->source = corner + (line * stream->line_stride + along);
     stream->x_left = min(length, (long)EXTENT) - (ALONG_K ? line : along);
@@ -42,12 +44,15 @@ INLINE void NAME(copy_)(NAME(Stream_) *stream, __local uchar *tile) {
     const __global NAME(stored_) *source = stream->source;
 #pragma unroll
     for (int down = 0; down < LINES; down += DOWN) {
-        uint line = piece / LINE + down;
+        uint line = piece / ACROSS + down;
         // Line 4t + 2h + e of each 16 goes to 8h + 2t + e, so that lane t gets four adjacent k.
         if (NAME(is_interleaved_)) line = (line & ~14) | (line & 2) << 2 | (line & 12) >> 1;
-        const bool exists =
-            (ALONG_K ? down : 0) < stream->x_left & (ALONG_K ? 0 : down) < stream->k_left;
-        start_copy(tile + NAME(place_)(line, piece % LINE * BYTES), source, LOAD * BYTES, exists);
+#pragma unroll
+        for (int along = 0; along < LINE; along += ACROSS) {
+            const int x = ALONG_K ? down : along, k = ALONG_K ? along : down;
+            start_copy(tile + NAME(place_)(line, (along + piece % ACROSS) * BYTES), source + along,
+                       LOAD * BYTES, x < stream->x_left & k < stream->k_left, SKIPS_L1);
+        }
         source += DOWN * stream->line_stride;
     }
     stream->source = ALONG_K ? stream->source + TILE_K : source;
@@ -88,9 +93,11 @@ INLINE void NAME(read_)(uint patch[2][4], const __local uchar *tile, uint x) {
 #undef BYTES
 #undef LINES
 #undef LINE
+#undef ACROSS
 #undef DOWN
 #undef PITCH
 #undef SIDE
 #undef EXTENT
 #undef ALONG_K
 #undef LOAD
+#undef SKIPS_L1

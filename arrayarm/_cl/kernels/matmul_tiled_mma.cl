@@ -5,7 +5,7 @@
 //
 // Rows, columns and k may be numbered in any order, so long as the operands and the result agree.
 // Here the instruction's rows g and g + 8 are rows 2g and 2g + 1 of a patch, and two instructions
-// take its even and its odd columns. Each lane then holds four adjacent columns.
+// take its even and its odd columns, from the pair that `pair_of` gives.
 
 #define STAGE_SIZE ((TILE_M + TILE_N) * TILE_K)
 #define WARPS_N (TILE_N / N0 / 4)
@@ -13,6 +13,9 @@
 typedef struct {
     vector a[M0 / 2], b[N0 / 4];
 } Fragments;
+
+// In this order no read meets another's bank, and each store of four lanes fills its sectors.
+INLINE uint pair_of(uint column) { return column % 2 ? 7 - column / 2 : column / 2; }
 
 INLINE void read_step(Fragments *to, const __local value *stage, uint row, uint column, uint step) {
     const uint t = get_local_id(0) % 4;
@@ -65,7 +68,7 @@ matmul_tiled(const __global value *restrict a, const __global value *restrict b,
 #pragma unroll
         for (int j = 0; j < N0 / 2; j++) sums[i][j].whole = 0;
 
-    const uint a_seat = top + id % 32 / 4 * 2, b_seat = left + id % 32 / 4 * 2;
+    const uint a_seat = top + id % 32 / 4 * 2, b_seat = left + pair_of(id % 32 / 4) * 2;
     Fragments even, odd;
     await_copies(STAGES - 1);
     synchronize_local();
@@ -91,18 +94,18 @@ matmul_tiled(const __global value *restrict a, const __global value *restrict b,
         multiply(sums, &odd);
     }
 
-    const uint first_row = top + id % 32 / 4 * 2, first_column = left + id % 4 * 4;
+    const uint first_row = top + id % 32 / 4 * 2;
     const int rows = min(p.m - tile.row, (long)TILE_M) - first_row;
-    const int columns = min(p.n - tile.column, (long)TILE_N) - first_column;
+    const int columns = min(p.n - tile.column, (long)TILE_N) - left;
     const long across = WHOLE_RESULT ? 1 : p.c.column;
-    c += tile.at.c + (tile.row + first_row) * p.c.row + (tile.column + first_column) * across;
+    c += tile.at.c + (tile.row + first_row) * p.c.row + (tile.column + left) * across;
 #pragma unroll
     for (int i = 0; i < M0; i++) {
         const int row = i / 2 * 16 + i % 2;
         if (row >= rows) continue;
 #pragma unroll
         for (int j = 0; j < N0 / 2; j++) {
-            const int column = j / 2 * 16 + j % 2 * 2;
+            const int column = j / 2 * 16 + pair_of(id % 4 * 2 + j % 2) * 2;
             update_part(&p, c + row * p.c.row + column * across, columns - column, sums[i][j]);
         }
     }

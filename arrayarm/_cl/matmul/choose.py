@@ -17,10 +17,8 @@ from .vector import Columns, Rows, is_along_rows
 
 # The largest block of scratch. Products that need more are computed in pieces.
 SCRATCH_BYTES = 256 << 20
-# The depth of one part of a split sum: enough to repay its result, and few enough terms to keep
-# its rounding error small.
+# The depth that repays the result of one part of a split sum.
 MIN_DEPTH = 64
-MAX_DEPTH = 1 << 15
 # Stacks shorter than this do not repay a kernel compiled for the size of their matrices.
 MIN_STACK = 1024
 # Shallow products with no more outputs than this would leave most of any tile idle.
@@ -107,8 +105,8 @@ def ranked(rt: Runtime, p: Problem) -> Iterator[Choice]:
 def table(rt: Runtime, types: Types) -> defaults.Table:
     """The device's strategies for products of any shape, less those beyond its limits."""
     device, size = _defaults(rt), max(types.sums.itemsize, 4)
-    own = device.matrix_instructions + (device.dot_products if types.widens_bytes else ())
-    own += device.blocked[size]
+    for_bytes = device.byte_instructions + device.dot_products
+    own = (for_bytes if types.widens_bytes else device.matrix_instructions) + device.blocked[size]
     for entries in (own, defaults.MALI.blocked[size]):
         if fitting := tuple(entry for entry in entries if fits(rt, types, entry[0])):
             return fitting
@@ -162,7 +160,7 @@ def _best_split(rt: Runtime, p: Problem, strategy: Blocked, speed: float) -> tup
         adding = device.launch_seconds + device.part_moves * splits * p.outputs * seconds_an_element
         return packing + max(arithmetic, memory + waiting) + (adding if splits > 1 else 0)
 
-    fewest = blocks(p.k, MAX_DEPTH)
+    fewest = blocks(p.k, strategy.accurate_depth(p))
     most = min(p.k // MIN_DEPTH, _scratch_limit(rt, p.dtype) // p.outputs)
     filling = (rounds * units // groups for rounds in (1, 2, 4, 6, 8, 12))
     doubling = (2**power for power in range(most.bit_length()))

@@ -45,7 +45,9 @@ class Defaults:
     resident_items: int
     """The work-items that it holds at once, all of which it needs to keep the memory busy."""
     matrix_instructions: Table = ()
-    """Each of these fits one size of element. Where memory is the limit, the first wins."""
+    """Each of these fits one size of float. Where memory is the limit, the first wins."""
+    byte_instructions: Table = ()
+    """The same, in their place, for bytes that make int32."""
     dot_products: Table = ()
     """For bytes that make int32, where the device has instructions for their dot products."""
     narrow_reads: dict[Rows | Columns, Rows | Columns] = field(default_factory=dict)
@@ -123,8 +125,10 @@ NVIDIA = replace(
         (TiledMma(64, 64, 16, 4, 8), 1.73),
         (TiledMma(128, 128, 8, 8, 8), 1.85),
         *_FOR_HALVES,
-        # The same tiles hold twice as many bytes, and take as long.
-        *((replace(each, tile_k=2 * each.tile_k), 2 * speed) for each, speed in _FOR_HALVES),
+    ),
+    # The same tiles hold twice as many bytes, and take as long.
+    byte_instructions=tuple(
+        (replace(each, tile_k=2 * each.tile_k), 2 * speed) for each, speed in _FOR_HALVES
     ),
     direct_products=1 << 21,
     unit_rate=2.4e11,
@@ -221,11 +225,14 @@ def for_device(rt: Runtime) -> Defaults:
         TiledTensor: has_tensor_cores,
         TiledTeams: has_wgmma,
     }
+
+    def available(table: Table) -> Table:
+        return tuple(entry for entry in table if offered[type(entry[0])](rt))
+
     return replace(
         usual,
-        matrix_instructions=tuple(
-            entry for entry in usual.matrix_instructions if offered[type(entry[0])](rt)
-        ),
+        matrix_instructions=available(usual.matrix_instructions),
+        byte_instructions=available(usual.byte_instructions),
         dot_products=usual.dot_products if dots.offered(rt) else (),
     )
 

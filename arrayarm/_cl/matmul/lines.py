@@ -16,6 +16,7 @@ COPY_BYTES = 16, 8, 4
 LINES_TO_REPAY_ALIGNING = 512
 # Long lines of an aligned copy begin on lines of the cache, which makes copying them faster.
 CACHE_LINE_BYTES, LONG_LINE_BYTES = 128, 1024
+SECTOR_BYTES = 32
 ALIGN_GROUP = 256
 
 
@@ -38,8 +39,11 @@ def lines_of(p: Problem) -> Lines:
 def operand_source(side: str, extent: int, p: Problem) -> str:
     """For the left operand of `p`."""
     along_k, nbytes, _ = lines_of(p)
-    width = nbytes // p.a.dtype.itemsize
-    return load("matmul_tensor_operand", SIDE=side, EXTENT=extent, ALONG_K=along_k, LOAD=width)
+    itemsize = p.a.dtype.itemsize
+    # The L1 cache slows other copies, but speeds those of long lines that straddle sectors.
+    straddles = not along_k and p.a.column * itemsize % SECTOR_BYTES != 0
+    copying = {"ALONG_K": along_k, "LOAD": nbytes // itemsize, "SKIPS_L1": not straddles}
+    return load("matmul_tensor_operand", SIDE=side, EXTENT=extent, **copying)
 
 
 def aligned_size(p: Problem) -> int:

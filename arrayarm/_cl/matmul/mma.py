@@ -53,9 +53,7 @@ class TiledMma(Tiled):
     def _instructions(self, rt: Runtime) -> str:
         if not has_mma(rt):
             raise UnfitError("this device has no float64 matrix instructions")
-        # Going through the L1 cache matters at edges, where many lanes repeat one line.
-        capability = nvidia.ptx_capability(rt)
-        return load("matmul_mma", "matmul_async", CAPABILITY=capability, WIDEST_COPY_CACHE='"ca"')
+        return load("matmul_mma", "matmul_async", CAPABILITY=nvidia.ptx_capability(rt))
 
 
 def has_mma(rt: Runtime) -> bool:

@@ -167,7 +167,7 @@ class Plan:
         parts = parts._replace(stride=p.outputs)
         slot = self.reserve(purpose, parts.splits * p.outputs, p.dtype)
         scratch = Matrix(slot, p.dtype, 0, p.n, 1, dense_stack(p.stack, p.m * p.n))
-        yield replace(p, c=scratch, alpha=1, beta=0), parts
+        yield replace(p, c=scratch, alpha=1, beta=0, is_rounded_later=p.ends_rounded), parts
         total = replace(p, a=scratch, b=scratch)
         kernel = self.general_kernel("matmul_combine", total.types)
         group = power_of_two_below(min(COMBINE_GROUP, kernel.max_group))

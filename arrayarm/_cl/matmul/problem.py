@@ -90,6 +90,8 @@ class Problem:
     c: Matrix
     alpha: float = 1
     beta: float = 0
+    is_rounded_later: bool = False
+    """Whether c holds sums that are on their way to a result of 16-bit floats."""
 
     @property
     def types(self) -> Types:
@@ -104,6 +106,10 @@ class Problem:
     def rounds_sums(self) -> bool:
         """If so the result cannot hold part of a sum."""
         return self.c.dtype != self.dtype
+
+    @property
+    def ends_rounded(self) -> bool:
+        return self.rounds_sums or self.is_rounded_later
 
     @property
     def count(self) -> int:

@@ -12,6 +12,8 @@ from .problem import Problem, Types
 # No strategy has a larger parameter, and no work-item of the direct kernel adds more terms.
 MAX_PARAMETER = 4096
 DIRECT_DEPTH = 256
+# Few enough terms in one part of a split sum to keep its rounding error small.
+MAX_DEPTH = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Strategy:
                 require(is_sound, f"{field.name} must be an integer, {least} to {MAX_PARAMETER}")
 
     def scratch(self, p: Problem) -> int:
-        """The elements in the largest packed operand."""
+        """The size of the largest packed operand, counted in sums."""
         return 0
 
     def plan(self, plan: Plan, p: Problem, splits: int) -> None:
@@ -71,6 +73,10 @@ class Blocked(Strategy):
     def suits(self, p: Problem) -> bool:
         """Whether it can read this layout, and is as accurate on it as plain multiply-adds."""
         return True
+
+    def accurate_depth(self, p: Problem) -> int:
+        """The most terms that one part of the sum should have."""
+        return MAX_DEPTH
 
     def packed_elements(self, p: Problem) -> list[int]:
         """The size of each operand that is packed first."""

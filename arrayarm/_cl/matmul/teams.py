@@ -82,6 +82,5 @@ class TiledTeams(TiledTensor):
             "matmul_async",
             WGMMA_COLUMNS=columns,
             STAGES_TEXT=f'"{self._local_bytes(p.types)}"',
-            WIDEST_COPY_CACHE='"cg"',
             **macros,
         )

@@ -10,7 +10,7 @@ from . import trial
 from .elements import header
 from .lines import COPY_BYTES, aligned, aligned_size, lines_of, operand_source
 from .mma import MAX_STAGES
-from .plan import Plan, UnfitError
+from .plan import Plan, UnfitError, blocks
 from .problem import Problem, Types
 from .strategy import Blocked, is_power_of_two, require
 from .tiled import MAX_OUTPUT_BYTES, Tiled
@@ -56,6 +56,12 @@ class TiledTensor(Tiled):
 
     def packed_elements(self, p: Problem) -> list[int]:
         return [aligned_size(side) for side in (p, p.transposed) if lines_of(side).needs_aligning]
+
+    def scratch(self, p: Problem) -> int:
+        return blocks(super().scratch(p) * p.a.dtype.itemsize, p.dtype.itemsize)
+
+    def accurate_depth(self, p: Problem) -> int:
+        return HIDDEN_DRIFT_DEPTH if p.ends_rounded else super().accurate_depth(p)
 
     def handicap(self, p: Problem) -> float:
         sizes = (lines_of(side).copy_bytes for side in (p, p.transposed))
@@ -117,7 +123,6 @@ class TiledTensor(Tiled):
             "matmul_async",
             FORM=f'"m16n8{depth}.row.col.{sums}.{operands}.{sums}"',
             SUM=register,
-            WIDEST_COPY_CACHE='"cg"',
         )
 
 
@@ -127,7 +132,7 @@ def has_tensor_cores(rt: Runtime) -> bool:
 
 def adds_outside(p: Problem) -> bool:
     """Tensor cores truncate a sum of floats, which makes a long one drift towards zero."""
-    return p.dtype == float32 and not (p.rounds_sums and p.k <= HIDDEN_DRIFT_DEPTH)
+    return p.dtype == float32 and not p.ends_rounded
 
 
 def ptx_words(types: Types) -> tuple[str, str, str, str]:
