@@ -19,7 +19,6 @@ INLINE uint NAME(place_)(uint x, uint k) {
 
 // Starts the next tile, or the first, whose `missing` values of k are zeros so that all later ones
 // are whole. Pieces beyond the `length` of x repeat the last, and their results are never stored.
-// Those repeats make the L1 cache worth going through.
 INLINE void NAME(copy_)(NAME(Stream_) *stream, __local value *tile, const __global value *corner,
                         long length, long x_stride, long k_stride, int missing, bool is_first) {
     const uint last = min(length, (long)EXTENT) - (ALONG_K ? 1 : LOAD);
@@ -34,10 +33,10 @@ INLINE void NAME(copy_)(NAME(Stream_) *stream, __local value *tile, const __glob
             const int source_k = (int)k - missing;
             stream->sources[i] = corner + (min(x, last) * x_stride + source_k * k_stride);
             const __global value *source = source_k < 0 ? corner : stream->sources[i];
-            start_copy(target, source, 8 * LOAD, source_k >= 0, false);
+            start_copy(target, source, 8 * LOAD, source_k >= 0, SKIPS_L1);
         } else {
             stream->sources[i] += ALONG_K && LOAD > 1 ? TILE_K : TILE_K * k_stride;
-            start_copy(target, stream->sources[i], 8 * LOAD, true, false);
+            start_copy(target, stream->sources[i], 8 * LOAD, true, SKIPS_L1);
         }
     }
 }
@@ -60,3 +59,4 @@ INLINE vector NAME(read_)(const __local value *tile, uint x, uint patch, uint t,
 #undef EXTENT
 #undef ALONG_K
 #undef LOAD
+#undef SKIPS_L1

@@ -63,4 +63,6 @@ def has_mma(rt: Runtime) -> bool:
 def _copy_source(side: str, extent: int, p: Problem) -> str:
     """For the left operand of `p`."""
     along_k, width = reading(p.a, p.m, p.k, 2)
-    return load("matmul_copy", SIDE=side, EXTENT=extent, ALONG_K=along_k, LOAD=width)
+    # The L1 cache matters only for a thin operand, where many lanes repeat its last line.
+    copying = {"ALONG_K": along_k, "LOAD": width, "SKIPS_L1": p.m >= extent}
+    return load("matmul_copy", SIDE=side, EXTENT=extent, **copying)
