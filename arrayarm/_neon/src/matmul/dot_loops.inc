@@ -18,6 +18,7 @@ AA_INLINE const scalar *scalars_at(const char *first, int64_t bytes) {
 AA_INLINE void add_run_of(const int dtype, const int x_dtype, wide *totals, const char *a,
                           int64_t a_row, const char *x, int64_t x_row, int64_t length,
                           const int rows, const int chains) {
+    const bool alternately = dtype == x_dtype && dtype == ALTERNATING_DTYPE;
     vector sums[DOT_ROWS][4];
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int c = 0; c < chains; c++) sums[i][c] = VECTOR(zero)();
@@ -26,8 +27,8 @@ AA_INLINE void add_run_of(const int dtype, const int x_dtype, wide *totals, cons
         UNROLLED for (int i = 0; i < rows; i++)
             UNROLLED for (int c = 0; c < chains; c++)
                 sums[i][c] =
-                    VECTOR(fma)(load_as(dtype, a + i * a_row, p + c * LANES),
-                                load_as(x_dtype, x + i * x_row, p + c * LANES), sums[i][c]);
+                    VECTOR(fma)(load_chain(dtype, a + i * a_row, p, c, alternately),
+                                load_chain(x_dtype, x + i * x_row, p, c, alternately), sums[i][c]);
     for (; p < length; p += LANES) {
         const int lanes = min64(LANES, length - p);
         UNROLLED for (int i = 0; i < rows; i++)
@@ -124,13 +125,15 @@ AA_INLINE void add_columns_of(const int dtype, scalar *restrict sums, const char
     int64_t i = 0;
     if (aa_is_half(dtype) && !x_varies && columns > 1)
         for (; i + HALF_CHAINS * LANES <= rows; i += HALF_CHAINS * LANES) {
+            const bool alternately = dtype == ALTERNATING_DTYPE;
             vector chains[HALF_CHAINS];
             UNROLLED for (int c = 0; c < HALF_CHAINS; c++)
-                chains[c] = load_as(dtype, a, i + c * LANES) * factors[0];
+                chains[c] = load_chain(dtype, a, i, c, alternately) * factors[0];
             UNROLLED for (int p = 1; p < columns; p++)
                 UNROLLED for (int c = 0; c < HALF_CHAINS; c++)
-                    chains[c] = VECTOR(fma)(load_as(dtype, a + p * a_col, i + c * LANES),
+                    chains[c] = VECTOR(fma)(load_chain(dtype, a + p * a_col, i, c, alternately),
                                             factors[p], chains[c]);
+            UNROLLED for (int c = 0; alternately && c < HALF_CHAINS; c += 2) interleave(chains + c);
             UNROLLED for (int c = 0; c < HALF_CHAINS; c++) {
                 scalar *own = sums + i + c * LANES;
                 VECTOR(store)(own, VECTOR(add)(VECTOR(load)(own), chains[c]));

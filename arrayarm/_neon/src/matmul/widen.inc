@@ -82,6 +82,39 @@ AA_INLINE vector load_as(const int dtype, const char *from, int64_t i) {
     return VECTOR(load)(first);
 }
 
+/* With AVX, bfloat16 widens fastest by every other element, which takes no shuffle. `interleave`
+ * puts a vector of even elements and one of odd ones back in their order. */
+#if IS_FLOAT && SCALAR_BYTES == 4 && defined(AA_ISA_AVX512)
+#define ALTERNATING_DTYPE AA_BFLOAT16
+AA_INLINE void interleave(vector pair[2]) {
+    const vector even = pair[0], odd = pair[1];
+    const vbits order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    pair[0] = _mm512_permutex2var_ps(even, (__m512i)order, odd);
+    pair[1] = _mm512_permutex2var_ps(even, (__m512i)(order + LANES / 2), odd);
+}
+#elif IS_FLOAT && SCALAR_BYTES == 4 && defined(AA_ISA_AVX2)
+#define ALTERNATING_DTYPE AA_BFLOAT16
+AA_INLINE void interleave(vector pair[2]) {
+    const vector low = _mm256_unpacklo_ps(pair[0], pair[1]);
+    const vector high = _mm256_unpackhi_ps(pair[0], pair[1]);
+    pair[0] = _mm256_permute2f128_ps(low, high, 0x20);
+    pair[1] = _mm256_permute2f128_ps(low, high, 0x31);
+}
+#else
+#define ALTERNATING_DTYPE (-1)
+#define interleave(pair) (void)0
+#endif
+
+/* Vector `c` of the elements from `i` on. If `alternately`, each two vectors hold the even and
+ * then the odd ones of their elements. */
+AA_INLINE vector load_chain(const int dtype, const char *from, int64_t i, const int c,
+                            const bool alternately) {
+    if (!alternately) return load_as(dtype, from, i + c * LANES);
+    vbits pairs;
+    memcpy(&pairs, from + (i + c / 2 * 2 * LANES) * size_of(dtype), sizeof pairs);
+    return (vector)(c % 2 ? pairs & 0xFFFF0000 : pairs << 16);
+}
+
 /* `v` with zeros in all but its last `count` lanes. */
 AA_INLINE vector last_lanes(vector v, int count) {
     vector lanes;

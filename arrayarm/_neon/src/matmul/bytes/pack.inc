@@ -22,6 +22,10 @@ static __attribute__((noinline)) void gather_runs(square to[4], const char *firs
     for (int i = 0; i < min64(runs, 4); i++)
         if (stride == 1 && length >= 16)
             to[i] = load_square(first + i * run_stride);
+#if defined(AA_ISA_AVX512)
+        else if (stride == 1)
+            to[i] = (square)_mm_maskz_loadu_epi8((1 << length) - 1, first + i * run_stride);
+#endif
         else
             gather_bytes(&to[i], first + i * run_stride, stride, min64(length, 16));
 }

@@ -78,15 +78,21 @@ static __attribute__((noinline)) void multiply_tile(tile_sums results, const str
 }
 
 AA_INLINE void store_tile(const struct tile t, tile_sums results) {
+    const int whole = t.cols / LANES * LANES, left = t.cols - whole;
     for (int i = 0; i < t.rows; i++) {
         uint32_t *c = (uint32_t *)(t.c + i * t.c_row);
-        int j = 0;
-        for (; j + LANES <= t.cols; j += LANES) {
+        UNROLLED for (int j = 0; j < TILE_COLS; j += LANES) {
+            if (j >= whole) break;
             const vquads sums = load_quads(results[i] + j) + load_quads(t.b + j) + t.a[i];
             store_quads(c + j, t.accumulate ? sums + load_quads(c + j) : sums);
         }
-        for (int left = (t.cols - j) % LANES; left > 0; left--, j++)
-            c[j] = results[i][j] + t.b[j] + t.a[i] + (t.accumulate ? c[j] : 0);
+    }
+    /* Partial moves of floats keep their bits. */
+    for (int i = 0; left && i < t.rows; i++) {
+        float *c = (float *)(t.c + i * t.c_row) + whole;
+        vquads sums = load_quads(results[i] + whole) + load_quads(t.b + whole) + t.a[i];
+        if (t.accumulate) sums += (vquads)vf32_load_partial(c, left);
+        vf32_store_partial(c, (vf32)sums, left);
     }
 }
 
