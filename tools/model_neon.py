@@ -139,6 +139,8 @@ def byte_kernels(build: str, tile: str, dot: str) -> list[Kernel]:
             Kernel("matrix-vector", dots, "run_by_column", dot),
             Kernel("vector-matrix", dots, "add_pass", dot),
             Kernel("dot product", dots, "multiply_row_pairs", dot),
+            Kernel("short rows", dots, "multiply_short_rows", f"{dot} eor"),
+            Kernel("short columns", dots, "add_short_columns", f"{dot} zip1"),
         ]
     return [
         kernel._replace(title=f"bytes {kernel.title}, {build}", build=build) for kernel in listed

@@ -107,6 +107,7 @@ def test_across_cache_blocks():
 def test_vectors_longer_than_their_scratch():
     check((8, 8195), (8195, 8), BY_DEPTH, MIXES[2:3])
     check((1, 3), (3, 4099), BY_ROWS, MIXES[1:2])
+    check((1, 8300), (8300, 2), mixes=MIXES[:1])
 
 
 @pytest.mark.parametrize("shape", [(130, 53), (2100, 17)], ids=str)

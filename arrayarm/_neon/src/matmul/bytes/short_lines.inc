@@ -6,6 +6,7 @@
 #define LINES_APART 4
 #define SHORT_ROW_BYTES 192
 #define LINES_AHEAD 64
+#define SHORT_COLUMNS_RUN 8192
 
 AA_INLINE uint32_t byte_at(const char *at, bool is_signed) {
     return is_signed ? (uint32_t)*(const int8_t *)at : *(const uint8_t *)at;
@@ -35,8 +36,9 @@ AA_INLINE int64_t loadable_lines(int64_t lines, int64_t length, int64_t stride) 
     return loadable < LANES ? 0 : loadable;
 }
 
-/* The loads hop about too much for the hardware prefetcher. */
+/* Where a register holds several lines, loads hop about too much for the hardware prefetcher. */
 AA_INLINE void fetch_lines_ahead(const char *first, int64_t stride) {
+    if (LANES == LINES_APART) return;
     const int64_t step = stride > SHORT_ROW_BYTES ? stride : 64;
     for (int64_t at = 0; at < LANES * stride; at += step)
         aa_prefetch(first, LINES_AHEAD * max64(stride, 32) + at);
@@ -77,17 +79,14 @@ AA_INLINE void short_rows_as(const struct aa_product *p, const bool is_signed) {
     for (int64_t row = rows; row < p->m; row++) c[row] = add_singly(p, row, 0);
 }
 
-/* Makes the results of 16 rows from `row` on, or of those that there are. */
+/* Adds to the results of 16 rows from `row` on, or of those that there are. B is contiguous. */
 AA_INLINE void short_columns_as(const struct aa_product *p, int64_t row, const bool is_signed) {
     const char *const a = p->a, *const b = p->b;
-    const int64_t a_col = p->a_col, b_row = p->b_row;
-    const int64_t depth = loadable_lines(p->k, p->m, a_col) / LANES * LANES;
+    const int64_t a_col = p->a_col, depth = loadable_lines(p->k, p->m, a_col) / LANES * LANES;
     const vquads flip = splat(flip_for(p));
     vquads sums[LINES_APART] = {0}, excess = {0};
     for (int64_t at = 0; at < depth; at += LANES) {
-        char gathered[LANES];
-        if (b_row != 1) gather_bytes(gathered, b + at * b_row, b_row, LANES);
-        const factor x = b_factor(spread_quads(b_row == 1 ? b + at : gathered), is_signed);
+        const factor x = b_factor(spread_quads(b + at), is_signed);
         vquads lines[LINES_APART];
         fetch_lines_ahead(a + at * a_col, a_col);
         load_lines(lines, a + row + at * a_col, a_col, flip);
@@ -101,7 +100,7 @@ AA_INLINE void short_columns_as(const struct aa_product *p, int64_t row, const b
     for (int i = 0; i < min64(16, p->m - row); i++) {
         uint32_t sum = add_singly(p, row + i, depth);
         for (int lane = i % 4; lane < LANES; lane += 4) sum += parts[i / 4][lane];
-        ((uint32_t *)p->c)[row + i] = sum;
+        ((uint32_t *)p->c)[row + i] += sum;
     }
 }
 
@@ -116,14 +115,29 @@ static void multiply_short_rows(const struct aa_product *p, struct aa_workspace 
     }
 }
 
+static __attribute__((noinline)) void add_short_columns(const struct aa_product *p) {
+    for (int64_t row = 0; row < p->m; row += 16)
+        if (aa_is_int8(p->b_source))
+            short_columns_as(p, row, true);
+        else
+            short_columns_as(p, row, false);
+}
+
 static void multiply_short_columns(const struct aa_product *p, struct aa_workspace *workspace) {
-    (void)workspace;
-    for (int64_t i = 0; i < p->count; i++)
-        for (int64_t row = 0; row < p->m; row += 16) {
-            const struct aa_product one = product_of_stack(p, i);
-            if (aa_is_int8(p->b_source))
-                short_columns_as(&one, row, true);
-            else
-                short_columns_as(&one, row, false);
+    for (int64_t i = 0; i < p->count; i++) {
+        const struct aa_product one = product_of_stack(p, i);
+        memset(one.c, 0, p->m * sizeof(uint32_t));
+        for (int64_t at = 0; at < p->k; at += SHORT_COLUMNS_RUN) {
+            struct aa_product run = one;
+            run.a += at * p->a_col;
+            run.b += at * p->b_row;
+            run.k = min64(SHORT_COLUMNS_RUN, p->k - at);
+            if (p->b_row != 1) {
+                gather_bytes(workspace->scratch, run.b, p->b_row, run.k);
+                run.b = workspace->scratch;
+                run.b_row = 1;
+            }
+            add_short_columns(&run);
         }
+    }
 }
