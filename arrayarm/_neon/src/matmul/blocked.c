@@ -24,6 +24,12 @@
 #define DIRECT_STRIDE_BYTES 512
 /* ...and, for B, if no more rows than this would share the cost of packing it. */
 #define DIRECT_B_MAX_ROWS 64
+/* For so few tiles down, rows of B may be further apart: if they are few enough for the hardware
+ * prefetcher, or lie in the cache and do not share its sets. */
+#define FAR_ROWS_MAX_TILES 4
+#define FAR_ROWS_STREAMS 8
+#define FAR_ROWS_CACHED_BYTES (256 << 10)
+#define CONFLICTING_STRIDE_BYTES 1024
 /* Where the tile prefers a packed A, it is packed for this many tiles across and more. */
 #define PACK_A_FROM_TILES 4
 /* The matrices of a stack are prefetched whole, up to this size. */
@@ -40,15 +46,24 @@ static bool should_pack_a(const struct aa_tiles *tiles, const struct aa_product 
     return abs64(p->a_row) > size || abs64(p->a_col) > DIRECT_STRIDE_BYTES;
 }
 
+/* Whether the tile can step from one row of B to the next as fast as down a panel. */
+static bool has_near_rows(const struct aa_tiles *tiles, const struct aa_product *p) {
+    const int64_t stride = abs64(p->b_row);
+    if (stride <= DIRECT_STRIDE_BYTES) return true;
+    if (p->m > FAR_ROWS_MAX_TILES * tiles->rows) return false;
+    return p->k <= FAR_ROWS_STREAMS ||
+           (stride * p->k <= FAR_ROWS_CACHED_BYTES && stride % CONFLICTING_STRIDE_BYTES != 0);
+}
+
 static bool should_pack_b(const struct aa_tiles *tiles, const struct aa_product *p) {
     if (aa_converts(p->b_source)) return true;
     return p->parts == 2 || p->b_col != tiles->packed_bytes || p->n % tiles->lanes != 0 ||
-           abs64(p->b_row) > DIRECT_STRIDE_BYTES || p->m > DIRECT_B_MAX_ROWS;
+           !has_near_rows(tiles, p) || p->m > DIRECT_B_MAX_ROWS;
 }
 
 static bool can_read_past_rows_of_b(const struct aa_tiles *tiles, const struct aa_product *p) {
     return !aa_converts(p->b_source) && p->parts == 1 && p->b_col == tiles->packed_bytes &&
-           p->b_row == p->n * p->b_col && p->b_row <= DIRECT_STRIDE_BYTES &&
+           p->b_row == p->n * p->b_col && has_near_rows(tiles, p) &&
            p->m <= DIRECT_B_MAX_ROWS / 2;
 }
 
@@ -121,8 +136,29 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
     part->b += at * p->b_row + col * p->b_col;
     block.next_rows = next_rows(tiles, part, p->m - row - part->m);
 
+    if (blocking->packs_a) {
+        char *panels = workspace->scratch + blocking->packed_b_bytes;
+        tiles->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
+        block.packed_a = panels;
+    } else if (aa_converts(p->a_source)) {
+        aa_stage(p->a_source, workspace->scratch + blocking->packed_b_bytes, blocking->scalar_bytes,
+                 &part->a, part->m, &part->a_row, part->k, &part->a_col, false);
+    }
+
     const bool is_near_end = (p->k - at - part->k) * p->n < tiles->lanes;
-    if (blocking->packs_b && (is_near_end || !blocking->packs_only_end_of_b)) {
+    const bool packs_b = blocking->packs_b && (is_near_end || !blocking->packs_only_end_of_b);
+    const int64_t in_place = part->n / tiles->cols * tiles->cols;
+    if (packs_b && blocking->packs_only_end_of_b && in_place) {
+        struct aa_block head = block;
+        head.product.n = in_place;
+        tiles->multiply_block(&head);
+        part->n -= in_place;
+        part->b += in_place * p->b_col;
+        part->c += in_place * p->c_col;
+        block.diagonal -= in_place;
+        if (part->n == 0) return;
+    }
+    if (packs_b) {
         if (workspace->packed_b != part->b || workspace->packed_depth != part->k ||
             workspace->packed_cols != part->n) {
             tiles->pack_b(workspace->scratch, part, workspace->scratch + blocking->packed_bytes);
@@ -131,14 +167,6 @@ void aa_multiply_block(const struct aa_blocking *blocking, const struct aa_produ
             workspace->packed_cols = part->n;
         }
         block.packed_b = workspace->scratch;
-    }
-    if (blocking->packs_a) {
-        char *panels = workspace->scratch + blocking->packed_b_bytes;
-        tiles->pack_a(panels, part, workspace->scratch + blocking->packed_bytes);
-        block.packed_a = panels;
-    } else if (aa_converts(p->a_source)) {
-        aa_stage(p->a_source, workspace->scratch + blocking->packed_b_bytes, blocking->scalar_bytes,
-                 &part->a, part->m, &part->a_row, part->k, &part->a_col, false);
     }
     tiles->multiply_block(&block);
 }

@@ -86,6 +86,26 @@ static void multiply_few_band(const struct aa_product *p, const char *a, char *c
     }
 }
 
+/* Copies a run of B to columns that are `stride` scalars apart. */
+static void stage_few(scalar *to, int64_t stride, const struct aa_product *p, const char *b,
+                      int64_t length) {
+    const int n = p->n;
+    const int64_t b_row = p->b_row;
+    const bool has_own_rows = !aa_converts(p->b_source) && p->b_col == SCALAR_BYTES;
+    int64_t at = 0;
+    for (; has_own_rows && n <= LANES && at + LANES <= length; at += LANES) {
+        vector square[LANES];
+        UNROLLED for (int i = 0; i < LANES; i++)
+            square[i] = VECTOR(load_partial)(scalars_at(b, (at + i) * b_row), n);
+        VECTOR(transpose)(square);
+        UNROLLED for (int col = 0; col < LANES && col < AA_FEW_VECTORS; col++)
+            if (col < n) VECTOR(store)(to + col * stride + at, square[col]);
+    }
+    for (int col = 0; at < length && col < n; col++)
+        p->b_source->stage(to + col * stride + at, b + at * b_row + col * p->b_col, 1, 0,
+                           length - at, b_row);
+}
+
 static void multiply_few_vectors(const struct aa_product *p, struct aa_workspace *workspace) {
     _Static_assert((LANES + AA_FEW_VECTORS * FEW_RUN) * SCALAR_BYTES <= AA_DOTS_SCRATCH_BYTES,
                    "B is staged in the scratch");
@@ -97,9 +117,7 @@ static void multiply_few_vectors(const struct aa_product *p, struct aa_workspace
             const char *b = p->b + i * p->b_step + at * p->b_row;
             const int64_t length = min64(run_length, p->k - at), stride = round_up(length, LANES);
             if (workspace->packed_b != b || workspace->packed_depth != length) {
-                for (int64_t col = 0; col < p->n; col++)
-                    p->b_source->stage(staged + col * stride, b + col * p->b_col, 1, 0, length,
-                                       p->b_row);
+                stage_few(staged, stride, p, b, length);
                 /* Stray bits in a column that is not there could be slow subnormal numbers. */
                 if (p->n % 2) memset(staged + p->n * stride, 0, stride * SCALAR_BYTES);
                 workspace->packed_b = b;

@@ -6,6 +6,7 @@
 #define SHALLOW_MAX_WIDTH 32768
 #define SHORT_LINES_FROM 32
 #define FEW_VECTORS_DEPTH_EACH 16
+#define FEW_VECTORS_TALL 256
 
 static bool has_own_floats(const struct aa_strategy *s) {
     return aa_kinds[s->dtype] == 'f' && !converts_either(&s->first);
@@ -69,11 +70,10 @@ static bool has_few_byte_vectors(const struct aa_product *p, const struct aa_byt
 }
 
 /* The same for real floats, where a tile would leave lanes empty or pack the larger operand. */
-static bool has_few_float_vectors(const struct aa_strategy *s) {
+static bool has_few_float_vectors(const struct aa_strategy *s, bool is_transposed) {
     if (!s->kernels->few_vectors || s->first.parts != 1) return false;
-    if (min64(s->first.m, s->first.n) > AA_FEW_VECTORS) return false;
+    if ((is_transposed ? s->first.m : s->first.n) > AA_FEW_VECTORS) return false;
     struct aa_strategy along = *s;
-    const bool is_transposed = s->first.m < s->first.n;
     if (is_transposed) swap_operands(&along);
     const struct aa_product *p = &along.first;
     const int64_t lanes = s->tiles->lanes;
@@ -83,9 +83,12 @@ static bool has_few_float_vectors(const struct aa_strategy *s) {
         return false;
     /* A tile shares a long B among more rows, which outweighs all but its emptiest lanes. */
     const bool is_long = p->k * s->element_bytes > AA_FEW_RUN_BYTES;
-    if (is_long && !is_transposed && !aa_converts(p->a_source) && p->n > lanes / 4) return false;
+    const int64_t widest = p->m < FEW_VECTORS_TALL ? lanes / 2 : lanes / 4;
+    if (is_long && !is_transposed && !aa_converts(p->a_source) && p->n > widest) return false;
     /* The rows must repay gathering B, and their length must repay adding up each one's lanes. */
-    if (abs64(p->b_row) > s->element_bytes && p->m < 4 * p->n * p->n) return false;
+    const bool has_own_rows = !aa_converts(p->b_source) && p->b_col == s->element_bytes;
+    const bool gathers_b = abs64(p->b_row) > s->element_bytes && !has_own_rows;
+    if (gathers_b && p->m < 4 * p->n * p->n) return false;
     return p->k >= p->n * max64(FEW_VECTORS_DEPTH_EACH, is_transposed ? 2 * lanes : 0);
 }
 
@@ -127,16 +130,21 @@ static bool runs_along_halves(const struct aa_strategy *s) {
            !dots_run_down(p, s->element_bytes);
 }
 
-/* The loop for a few vectors that suits the product, if any does. */
+/* The loop for a few vectors that suits the product, if any does, and whether they are A's rows. */
 static aa_multiply_in_place *few_vectors_loop_for(const struct aa_strategy *s,
-                                                  const struct aa_byte_dots *dots) {
+                                                  const struct aa_byte_dots *dots,
+                                                  bool *is_transposed) {
+    *is_transposed = s->first.m < s->first.n;
     if (has_few_byte_vectors(&s->first, dots)) return dots->along;
-    if (has_few_float_vectors(s)) return s->kernels->few_vectors;
-    return has_few_float_vectors_down(s) ? s->kernels->few_vectors_down : NULL;
+    if (has_few_float_vectors(s, *is_transposed)) return s->kernels->few_vectors;
+    if (has_few_float_vectors_down(s)) return s->kernels->few_vectors_down;
+    *is_transposed = false;
+    return has_few_float_vectors(s, false) ? s->kernels->few_vectors : NULL;
 }
 
 void aa_choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narrow) {
     struct aa_product *p = &s->first;
+    bool is_transposed = false;
     if (is_small(s)) {
         s->path = AA_PATH_SMALL;
     } else if (p->m == 1 || p->n == 1) {
@@ -148,10 +156,9 @@ void aa_choose_path(struct aa_strategy *s, const struct aa_narrow_kernels *narro
             s->instruction = narrow->runs ? narrow->runs->instruction : NULL;
         }
     } else {
-        s->multiply_in_place = few_vectors_loop_for(s, narrow->dots);
+        s->multiply_in_place = few_vectors_loop_for(s, narrow->dots, &is_transposed);
         s->path = s->multiply_in_place ? AA_PATH_FEW_VECTORS : AA_PATH_BLOCKED;
     }
-    const bool is_transposed = s->path == AA_PATH_FEW_VECTORS && p->m < p->n;
     if (is_transposed) swap_operands(s);
     if (s->path == AA_PATH_BLOCKED) {
         if (narrow->tiles) s->tiles = narrow->tiles;

@@ -1,10 +1,11 @@
 /* Products with a B so small that packing and tiling would cost more than the arithmetic. */
 
 #define SMALL_ROWS 4
+#define PADDED_FROM_ROWS 32
 
 /* In scalars. */
 struct small_shape {
-    int64_t m, n, k, a_row, a_col, b_row;
+    int64_t m, n, k, a_row, a_col, b_row, c_row;
 };
 
 #define SPAN 2
@@ -37,7 +38,7 @@ AA_INLINE void multiply_spans(char *c, const char *a, const void *b, const struc
 /* With a constant size, every loop within a product is unrolled. */
 AA_INLINE void multiply_squares(const struct aa_product *product, const int size) {
     const struct aa_product p = *product;
-    const struct small_shape s = {size, size, size, size, 1, size};
+    const struct small_shape s = {size, size, size, size, 1, size, size};
     for (int64_t i = 0; i < p.count; i++)
         multiply_spans(p.c + i * p.c_step, p.a + i * p.a_step, p.b + i * p.b_step, s);
 }
@@ -93,22 +94,44 @@ static void stage_small_b(scalar *restrict to, const scalar *b, const struct aa_
             for (int64_t j = 0; j < n; j++) to[i * n + j] = b[i * row + j * col];
 }
 
+/* Many rows by a B that fills part of one span. B is padded to that span, and what the padding makes
+ * is overwritten by the next row. Returns how many rows it has done, which leaves out the last. */
+static int64_t multiply_padded(const struct aa_product *p) {
+    int span = 2;
+    while (span < p->n) span *= 2;
+    if (p->parts != 1 || p->count != 1 || p->m < PADDED_FROM_ROWS) return 0;
+    if (span == p->n || span > LANES || p->k > AA_SMALL_DEPTH) return 0;
+    scalar padded[AA_SMALL_DEPTH * LANES];
+    for (int64_t i = 0; i < p->k; i++)
+        for (int j = 0; j < span; j++)
+            padded[i * span + j] = j < p->n ? *scalars_at(p->b, i * p->b_row + j * p->b_col) : 0;
+    const struct small_shape s = {
+        p->m - 1, span, p->k, scalars(p->a_row), scalars(p->a_col), span, p->n,
+    };
+    multiply_spans(p->c, p->a, padded, s);
+    return s.m;
+}
+
 static void multiply_small(const struct aa_product *p) {
     if (IS_FLOAT && (multiply_common_squares(p) || transform_common_points(p))) return;
 
+    const int64_t done = IS_FLOAT ? multiply_padded(p) : 0;
+    const char *const a = p->a + done * p->a_row;
+    char *const c = p->c + done * p->n * SCALAR_BYTES;
     scalar staged[AA_SMALL_DEPTH * AA_SMALL_WIDTH];
     const bool stages = p->parts == 2 || p->b_col != SCALAR_BYTES;
     const struct small_shape s = {
-        .m = p->m,
+        .m = p->m - done,
         .n = p->n * p->parts,
         .k = p->k * p->parts,
         .a_row = scalars(p->a_row),
         .a_col = p->parts == 2 ? 1 : scalars(p->a_col),
         .b_row = stages ? p->n * p->parts : scalars(p->b_row),
+        .c_row = p->n * p->parts,
     };
     for (int64_t i = 0; i < p->count; i++) {
         const void *b = p->b + i * p->b_step;
         if (stages && (i == 0 || p->b_step != 0)) stage_small_b(staged, b, p);
-        multiply_spans(p->c + i * p->c_step, p->a + i * p->a_step, stages ? staged : b, s);
+        multiply_spans(c + i * p->c_step, a + i * p->a_step, stages ? staged : b, s);
     }
 }

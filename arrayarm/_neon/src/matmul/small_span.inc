@@ -20,7 +20,7 @@ AA_INLINE void MULTIPLY_SPANS(scalar *restrict c, const scalar *a, const scalar 
             }
             UNROLLED for (int i = 0; i < SMALL_ROWS; i++) {
                 span sum = sums[i];
-                memcpy(c + rows[i] * s.n + col, &sum, sizeof sum);
+                memcpy(c + rows[i] * s.c_row + col, &sum, sizeof sum);
             }
         }
     }

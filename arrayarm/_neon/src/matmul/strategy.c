@@ -102,6 +102,11 @@ static void divide_into_steps(struct aa_strategy *s) {
     const struct aa_product *p = &s->first;
     struct aa_blocking *blocking = &s->blocking;
     const int64_t tile_cols = s->tiles->cols / p->parts, units = s->matrices * s->chunks;
+    /* Threads that took columns of a tall result would fight over the cache lines of its rows. */
+    if (s->workers > 1 && p->m > p->n && units == 1) {
+        const int64_t share = round_up(divide_up(p->m, 4 * s->workers), s->tiles->rows);
+        blocking->rows = min64(blocking->rows, share);
+    }
     /* A region only a few blocks tall cannot be shared, so there must be more of them. */
     const int64_t wanted = s->workers * (s->workers > 1 && p->m < 4 * blocking->rows ? 4 : 1);
     int64_t period = AA_MAX_PERIOD;
