@@ -77,6 +77,26 @@ def test_every_tail_of_points_by_one_transform(size, dtype):
         check((points, size), (size, size), dtype, [("rows", right) for right in LAYOUTS])
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_many_rows_by_every_tiny_matrix(dtype):
+    for n in range(2, 16):
+        check((32 + n % 5, 17 - n), (17 - n, n), dtype, [PAIRS[0], *PAIRS[3:]])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_tiny_results_of_great_depth(dtype):
+    for n in range(2, 9):
+        check((10 - n, 130 + n), (130 + n, n), dtype, [PAIRS[0], PAIRS[3]])
+    check((4, 1101), (1101, 5), dtype, DENSE[:1])
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_distant_steps_of_depth_are_read_in_place(dtype):
+    for n in (145, 192, 203):
+        check((9, 9), (9, n), dtype, DENSE[:1])
+        check((n, 17), (17, 19), dtype, DENSE[2:3])
+
+
 @pytest.mark.parametrize("dtype", KERNELS)
 def test_stacks_of_every_small_size(dtype):
     for size in range(1, 18):
@@ -112,6 +132,10 @@ def test_across_cache_blocks(dtype, set_threads):
         ((300, 1), (1, 3000)),
         ((2, 17, 9001), (2, 9001, 32)),
         ((30001, 3), (3, 3)),
+        ((30001, 7), (7, 3)),
+        ((1641, 7), (7, 25)),
+        ((9, 5), (5, 8281)),
+        ((5, 40_001), (40_001, 3)),
         ((130, 4200), (4200, 1)),
         ((1, 300), (300, 4200)),
         ((1, 300_001), (300_001, 1)),

@@ -24,16 +24,29 @@
 #define DIRECT_STRIDE_BYTES 512
 /* ...and, for B, if no more rows than this would share the cost of packing it. */
 #define DIRECT_B_MAX_ROWS 64
-/* For so few tiles down, rows of B may be further apart: if they are few enough for the hardware
+/* If so few tiles read them, steps may be further apart: when they are few enough for the hardware
  * prefetcher, or lie in the cache and do not share its sets. */
-#define FAR_ROWS_MAX_TILES 4
-#define FAR_ROWS_STREAMS 8
-#define FAR_ROWS_CACHED_BYTES (256 << 10)
+#define FAR_STEPS_MAX_TILES 4
+#define FAR_STEPS_STREAMS 8
+#define FAR_STEPS_CACHED_BYTES (256 << 10)
 #define CONFLICTING_STRIDE_BYTES 1024
 /* Where the tile prefers a packed A, it is packed for this many tiles across and more. */
 #define PACK_A_FROM_TILES 4
 /* The matrices of a stack are prefetched whole, up to this size. */
 #define FETCHED_MATRIX_BYTES (32 << 10)
+
+/* Whether an operand whose steps of depth lie `stride` apart is best read in place by `tiles`. */
+static bool has_near_steps(int64_t stride, int64_t depth, int64_t tiles) {
+    stride = abs64(stride);
+    if (stride <= DIRECT_STRIDE_BYTES) return true;
+    if (tiles > FAR_STEPS_MAX_TILES) return false;
+    return depth <= FAR_STEPS_STREAMS ||
+           (stride * depth <= FAR_STEPS_CACHED_BYTES && stride % CONFLICTING_STRIDE_BYTES != 0);
+}
+
+static bool has_near_rows(const struct aa_tiles *tiles, const struct aa_product *p) {
+    return has_near_steps(p->b_row, p->k, divide_up(p->m, tiles->rows));
+}
 
 static bool should_pack_a(const struct aa_tiles *tiles, const struct aa_product *p) {
     const int64_t size = tiles->packed_bytes;
@@ -43,16 +56,7 @@ static bool should_pack_a(const struct aa_tiles *tiles, const struct aa_product 
     if (aa_converts(p->a_source)) return abs64(p->a_row) < abs64(p->a_col);
     if (p->parts == 2) return p->a_col != 2 * size;
     if (abs64(p->a_col) <= 2 * size) return false;
-    return abs64(p->a_row) > size || abs64(p->a_col) > DIRECT_STRIDE_BYTES;
-}
-
-/* Whether the tile can step from one row of B to the next as fast as down a panel. */
-static bool has_near_rows(const struct aa_tiles *tiles, const struct aa_product *p) {
-    const int64_t stride = abs64(p->b_row);
-    if (stride <= DIRECT_STRIDE_BYTES) return true;
-    if (p->m > FAR_ROWS_MAX_TILES * tiles->rows) return false;
-    return p->k <= FAR_ROWS_STREAMS ||
-           (stride * p->k <= FAR_ROWS_CACHED_BYTES && stride % CONFLICTING_STRIDE_BYTES != 0);
+    return abs64(p->a_row) > size || !has_near_steps(p->a_col, p->k, divide_up(p->n, tiles->cols));
 }
 
 static bool should_pack_b(const struct aa_tiles *tiles, const struct aa_product *p) {

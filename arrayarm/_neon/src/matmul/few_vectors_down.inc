@@ -5,7 +5,7 @@
  * is small enough to be in the cache. */
 #define FEW_DOWN_RUN 32
 #define FEW_DOWN_CACHED_RUN 256
-#define FEW_DOWN_CACHED_BYTES (256 << 10)
+#define FEW_DOWN_CACHED_BYTES (512 << 10)
 /* A last vector that overlaps the one before has its own place among the sums. That also keeps the
  * columns of sums from lying whole pages apart. */
 #define FEW_DOWN_SUMS (FEW_RUN + LANES)
@@ -18,6 +18,7 @@ static void sum_few_down(scalar *sums, const struct aa_product *p, const scalar 
     const int64_t run = is_cached ? FEW_DOWN_CACHED_RUN : FEW_DOWN_RUN;
     struct tile t = {.a_row = scalars(p->b_col), .a_col = scalars(p->b_row),
                      .b_row = scalars(p->a_col), .c_row = FEW_DOWN_SUMS, .rows = p->n};
+    t.b_ahead = PREFETCH_B_STEPS * (is_cached && p->k > FEW_DOWN_RUN ? t.b_row : TILE_COLS);
     for (int64_t at = 0; at < p->k; at += run) {
         t.depth = min64(run, p->k - at);
         t.accumulate = at > 0;

@@ -97,7 +97,7 @@ static void stage_small_b(scalar *restrict to, const scalar *b, const struct aa_
 /* Many rows by a B that fills part of one span. B is padded to that span, and what the padding makes
  * is overwritten by the next row. Returns how many rows it has done, which leaves out the last. */
 static int64_t multiply_padded(const struct aa_product *p) {
-    int span = 2;
+    int span = 16 / SCALAR_BYTES;
     while (span < p->n) span *= 2;
     if (p->parts != 1 || p->count != 1 || p->m < PADDED_FROM_ROWS) return 0;
     if (span == p->n || span > LANES || p->k > AA_SMALL_DEPTH) return 0;

@@ -8,11 +8,20 @@
 /* Cache lines fetched from the start of each of A's next rows; the hardware follows from there. */
 #define PREFETCH_A_LINES 4
 
+/* Whether part of a vector is stored as fast as a whole one. */
+#if IS_FLOAT && defined(AA_ISA_AVX512)
+#define HAS_MASKS 1
+#else
+#define HAS_MASKS 0
+#endif
+
 /* Strides are in scalars. B can be read to the end of each row's last vector. */
 struct tile {
     const scalar *a, *b;
     scalar *c;
     int64_t a_row, a_col, b_row, c_row, depth;
+    /* From where B is read to where it is fetched. */
+    int64_t b_ahead;
     int rows, cols;
     bool accumulate;
 };
@@ -31,7 +40,8 @@ static __attribute__((noinline)) void store_ragged(const struct tile *t, const s
 
 AA_INLINE void store_tile(const struct tile *t, vector sums[TILE_ROWS][TILE_VECTORS],
                           const int height, const int vectors) {
-    if (t->rows < height || t->cols < vectors * LANES) {
+    const int rows = t->rows, last_lanes = t->cols - (vectors - 1) * LANES;
+    if (last_lanes < LANES && !HAS_MASKS) {
         scalar staged[TILE_ROWS * TILE_COLS] __attribute__((aligned(64)));
         UNROLLED for (int i = 0; i < height; i++)
             UNROLLED for (int v = 0; v < vectors; v++)
@@ -44,8 +54,12 @@ AA_INLINE void store_tile(const struct tile *t, vector sums[TILE_ROWS][TILE_VECT
     const bool accumulate = t->accumulate;
     UNROLLED for (int i = 0; i < height; i++)
         UNROLLED for (int v = 0; v < vectors; v++) {
+            if (i >= rows) return;
             scalar *to = c + i * c_row + v * LANES;
-            VECTOR(store)(to, accumulate ? VECTOR(add)(sums[i][v], VECTOR(load)(to)) : sums[i][v]);
+            const int lanes = HAS_MASKS && v == vectors - 1 ? last_lanes : LANES;
+            vector sum = sums[i][v];
+            if (accumulate) sum = VECTOR(add)(sum, VECTOR(load_partial)(to, lanes));
+            VECTOR(store_partial)(to, sum, lanes);
         }
 }
 
@@ -69,14 +83,13 @@ AA_INLINE void multiply_broadcasting(const struct tile *t, const int height, con
         row_at[i] = adjacent || i == 0 ? i : min64(i, t->rows - 1) * t->a_row;
 
     const scalar *a = t->a, *b = t->b;
-    const int64_t a_col = t->a_col, b_row = t->b_row;
+    const int64_t a_col = t->a_col, b_row = t->b_row, b_ahead = t->b_ahead;
     int64_t left = t->depth;
     do {
         vector from_b[TILE_VECTORS];
         UNROLLED for (int v = 0; v < vectors; v++) from_b[v] = VECTOR(load)(b + v * LANES);
         if (vectors == TILE_VECTORS)
-            for (int j = 0; j < TILE_COLS; j += LINE_SCALARS)
-                prefetch(b, PREFETCH_B_STEPS * TILE_COLS + j);
+            for (int j = 0; j < TILE_COLS; j += LINE_SCALARS) prefetch(b, b_ahead + j);
         UNROLLED for (int i = 0; i < height; i++) {
             vector from_a = VECTOR(splat)(a[row_at[i]]);
             UNROLLED for (int v = 0; v < vectors; v++)
@@ -159,6 +172,7 @@ static void multiply_block(const struct aa_block *block) {
         .depth = depth,
         .accumulate = block->accumulate,
     };
+    t.b_ahead = PREFETCH_B_STEPS * (depth > PREFETCH_B_STEPS ? t.b_row : TILE_COLS);
     const int64_t a_per_row = block->packed_a ? depth : t.a_row;
     const int64_t b_per_col = block->packed_b ? depth : 1;
     const int64_t ahead = t.a_col == 1 ? min64(depth, PREFETCH_A_LINES * LINE_SCALARS) : 0;
