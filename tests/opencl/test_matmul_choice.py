@@ -205,6 +205,11 @@ def test_choice_by_device_and_shape(described, sizes, name):
     assert first_choice(described, *sizes).strategy.name == name
 
 
+def test_tensor_cores_add_only_so_many_terms_of_a_16_bit_result():
+    assert first_choice(Described(CARD), 4096, 4096, 8192, dtype=HALVES).splits == 1
+    assert first_choice(Described(CARD), 4096, 4096, 8200, dtype=HALVES).splits >= 2
+
+
 def test_large_products_take_the_largest_tiles():
     for dtype in (HALVES, "bfloat16 bfloat16 float32"):
         strategy = first_choice(Described(CARD), 6000, 4000, 5000, dtype=dtype).strategy

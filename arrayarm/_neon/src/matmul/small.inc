@@ -94,8 +94,8 @@ static void stage_small_b(scalar *restrict to, const scalar *b, const struct aa_
             for (int64_t j = 0; j < n; j++) to[i * n + j] = b[i * row + j * col];
 }
 
-/* Many rows by a B that fills part of one span. B is padded to that span, and what the padding makes
- * is overwritten by the next row. Returns how many rows it has done, which leaves out the last. */
+/* Many rows by a B that fills half of one span or more. B is padded to that span, and the next row
+ * overwrites what the padding makes. Returns how many rows it has done, never the last. */
 static int64_t multiply_padded(const struct aa_product *p) {
     int span = 16 / SCALAR_BYTES;
     while (span < p->n) span *= 2;
