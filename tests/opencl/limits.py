@@ -56,8 +56,9 @@ def check_launch(kernel, global_size, local_size, args):
 
 
 def check_cost(kernel, cost):
-    """No cutting can shorten the work of one work-item."""
-    if (seconds := cost * watchdog.BUSY_ITEMS) > watchdog.JOB_SECONDS:
+    """No cutting can shorten the work of one work-item. Only mobile GPUs have a watchdog."""
+    is_mobile = kernel._runtime.info.family in ("mali", "adreno")
+    if is_mobile and (seconds := cost * watchdog.BUSY_ITEMS) > watchdog.JOB_SECONDS:
         raise LimitError(f"the smallest piece of {kernel.name} would take {seconds:.2f} s")
 
 

@@ -27,8 +27,13 @@ def test_a_launch_beyond_the_limits(opencl, global_size, local_size, extra_bytes
         limits.check_launch(kernel, global_size, local_size, [local_memory(extra_bytes)])
 
 
-def test_a_work_item_that_no_job_has_time_for():
-    kernel = SimpleNamespace(name="k")
-    limits.check_cost(kernel, 1e-4)
+def kernel_on(family):
+    return SimpleNamespace(name="k", _runtime=SimpleNamespace(info=SimpleNamespace(family=family)))
+
+
+@pytest.mark.parametrize("family", ["mali", "adreno"])
+def test_a_work_item_that_no_job_has_time_for(family):
+    limits.check_cost(kernel_on(family), 1e-4)
+    limits.check_cost(kernel_on("cpu"), 1e-3)
     with pytest.raises(limits.LimitError, match=r"0\.26 s"):
-        limits.check_cost(kernel, 1e-3)
+        limits.check_cost(kernel_on(family), 1e-3)
